@@ -1,0 +1,2 @@
+from knn_core.errors import KNNError
+from knn_core.estimators import KNNClassifier, KNNRegressor, knn_classify

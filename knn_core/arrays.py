@@ -1,0 +1,11 @@
+"""Names for the kinds of array that pass between modules."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Floats = NDArray[np.float64]
+Integers = NDArray[np.integer[Any]]
+Flags = NDArray[np.bool_]

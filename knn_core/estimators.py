@@ -1,0 +1,206 @@
+"""k-nearest neighbours on plain numbers, in scikit-learn's fit/predict shape."""
+
+import inspect
+from typing import Any, Generic, Self, TypeVar
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from knn_core.arrays import Array, Floats, Integers
+from knn_core.errors import KNNError, NotFittedError, listed
+from knn_core.search import Metric
+from knn_core.validation import as_classes, as_labels, as_matrix, check_k
+from knn_core.voting import ClassVoters, NumberVoters
+
+VotersT = TypeVar("VotersT", ClassVoters, NumberVoters)
+
+
+class _Estimator(Generic[VotersT]):
+    """What the classifier and the regressor share: settings, checks and the search."""
+
+    _voters: VotersT
+
+    def __init__(
+        self, k: int = 5, *, metric: str = "euclidean", p: float = 2, weights: str = "uniform"
+    ) -> None:
+        self.k = k
+        self.metric = metric
+        self.p = p
+        self.weights = weights
+
+    def __repr__(self) -> str:
+        defaults = inspect.signature(type(self)).parameters
+        changed = (
+            f"{name}={value!r}"
+            for name, value in self.get_params().items()
+            if repr(value) != repr(defaults[name].default)
+        )
+        return f"{type(self).__name__}({', '.join(changed)})"
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The settings, by name."""
+        return {name: getattr(self, name) for name in inspect.signature(type(self)).parameters}
+
+    def set_params(self, **params: Any) -> Self:
+        """Change settings. A new k counts at once; the others count from the next `fit`."""
+        if unknown := params.keys() - self.get_params().keys():
+            raise KNNError(f"Unknown setting {listed(unknown)}. Use {listed(self.get_params())}.")
+        vars(self).update(params)
+        return self
+
+    def kneighbors(self, X: ArrayLike, k: int | None = None) -> tuple[Floats, Integers]:
+        """Distances and training row numbers, each (queries, k), by distance and then row.
+
+        Exactly k rows are listed, even where more share the last seat.
+        """
+        queries, k = self._queries(X), self._checked_k(k)
+        index = self._voters.index
+        distances, rows = index.search(queries, k, lambda block: index.nearest_rows(block, k))
+        return distances, rows
+
+    def _checked_k(self, k: int | None = None) -> int:
+        return check_k(self.k if k is None else k, len(self._voters.labels))
+
+    def _store(self, X: ArrayLike, voters: VotersT) -> Self:
+        check_k(self.k, len(voters.labels))
+        self._voters = voters
+        self.n_features_in_ = voters.index.rows.shape[1]
+        vars(self).pop("feature_names_in_", None)
+        if _has_names(X):
+            self.feature_names_in_ = np.asarray(pd.DataFrame(X).columns, dtype=object)
+        return self
+
+    def _queries(self, X: Any) -> Floats:
+        name = type(self).__name__
+        if not hasattr(self, "_voters"):
+            raise NotFittedError(f"This {name} is not fitted yet. Call fit(X, y) first.")
+        if _has_names(X) and hasattr(self, "feature_names_in_"):
+            if missing := [column for column in self.feature_names_in_ if column not in X.columns]:
+                raise KNNError(f"X lacks the training columns {listed(missing)}. Add them.")
+            X = X[self.feature_names_in_]
+        queries = as_matrix(X, "X")
+        if queries.shape[1] != self.n_features_in_:
+            raise KNNError(
+                f"X has {queries.shape[1]} features, but {name} is expecting "
+                f"{self.n_features_in_} features as input. Give the same columns as in training."
+            )
+        return queries
+
+    def _outcome(self, X: ArrayLike, field: str) -> Array:
+        queries, k = self._queries(X), self._checked_k()
+        voters = self._voters
+        return voters.index.search(
+            queries, k, lambda block: (getattr(voters.vote(block, k), field),)
+        )[0]
+
+
+class KNNClassifier(_Estimator[ClassVoters]):
+    """Predicts the class that most of a query's k nearest training rows have.
+
+    `metric` is "euclidean", "manhattan", "chebyshev" or "minkowski" (with `p`). `weights` is
+    "uniform" or "distance". `class_weight="balanced"` divides votes by their class's size.
+    Numbers are taken as they are: `TableModel` adds scaling, text columns and blanks.
+
+    >>> model = KNNClassifier(k=3).fit([[1], [2], [8], [9]], ["low", "low", "high", "high"])
+    >>> model.predict([[0], [7]]).tolist()
+    ['low', 'high']
+    """
+
+    def __init__(
+        self,
+        k: int = 5,
+        *,
+        metric: str = "euclidean",
+        p: float = 2,
+        weights: str = "uniform",
+        class_weight: str | None = None,
+    ) -> None:
+        super().__init__(k, metric=metric, p=p, weights=weights)
+        self.class_weight = class_weight
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Store a copy of the rows X, (rows, features), and their labels y, (rows,)."""
+        rows = as_matrix(X, "X", copy=True)
+        classes, labels = as_classes(as_labels(y, len(rows)))
+        voters = ClassVoters.of(rows, labels, len(classes), Metric.named(self.metric, self.p))
+        self._store(X, voters.weighted(self.weights, self.class_weight))
+        self.classes_ = classes
+        return self
+
+    def predict(self, X: ArrayLike) -> Array:
+        """The winning label for each row of X, (queries,)."""
+        winners = self._outcome(X, "answers")
+        return self.classes_.take(winners)
+
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        """Each class's share of the vote, (queries, classes), in the order of `classes_`."""
+        return self._outcome(X, "shares")
+
+    def score(self, X: ArrayLike, y: ArrayLike) -> float:
+        """The fraction of rows predicted rightly."""
+        predictions = self.predict(X)
+        return float(np.mean(predictions == as_labels(y, len(predictions))))
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import ClassifierTags, Tags, TargetTags  # only scikit-learn asks
+
+        return Tags("classifier", TargetTags(required=True), classifier_tags=ClassifierTags())
+
+
+class KNNRegressor(_Estimator[NumberVoters]):
+    """Predicts the vote-weighted mean label of a query's k nearest training rows.
+
+    The settings are those of `KNNClassifier`, less `class_weight`.
+
+    >>> KNNRegressor(k=2).fit([[1], [2], [9]], [10, 20, 90]).predict([[0]]).tolist()
+    [15.0]
+    """
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Store a copy of the rows X, (rows, features), and their numbers y, (rows,)."""
+        rows = as_matrix(X, "X", copy=True)
+        voters = NumberVoters.of(rows, _as_targets(y, len(rows)), Metric.named(self.metric, self.p))
+        return self._store(X, voters.weighted(self.weights))
+
+    def predict(self, X: ArrayLike) -> Floats:
+        """The predicted number for each row of X, (queries,)."""
+        return self._outcome(X, "answers")
+
+    def score(self, X: ArrayLike, y: ArrayLike) -> float:
+        """R²: 1 is perfect, and 0 is no better than always guessing the mean."""
+        predictions = self.predict(X)
+        return r_squared(_as_targets(y, len(predictions)), predictions)
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import RegressorTags, Tags, TargetTags  # only scikit-learn asks
+
+        return Tags("regressor", TargetTags(required=True), regressor_tags=RegressorTags())
+
+
+def knn_classify(k: int, X: ArrayLike, y: ArrayLike, query: ArrayLike) -> Any:
+    """The label for one query, from the k nearest rows of X.
+
+    >>> knn_classify(1, [[0, 0], [5, 5]], ["near", "far"], [1, 1])
+    'near'
+    """
+    if np.asarray(query, dtype=object).ndim != 1:
+        raise KNNError("query must be one row, such as [1.5, 2]. KNNClassifier takes many at once.")
+    batch: Any = query.to_frame().T if isinstance(query, pd.Series) else [query]
+    return KNNClassifier(k).fit(X, y).predict(batch).tolist()[0]
+
+
+def r_squared(actual: Floats, predicted: Floats) -> float:
+    """The share of the variance that the predictions account for."""
+    error, variance = np.mean((actual - predicted) ** 2), actual.var()
+    return float(1 - error / variance if variance else error == 0)
+
+
+def _as_targets(y: ArrayLike, rows: int) -> Floats:
+    return as_matrix(as_labels(y, rows)[:, None], "y", copy=True)[:, 0]
+
+
+def _has_names(X: Any) -> bool:
+    return (
+        isinstance(X, pd.DataFrame) and X.columns.is_unique and X.columns.inferred_type == "string"
+    )

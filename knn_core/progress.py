@@ -1,0 +1,45 @@
+"""Lets a caller watch long work, and stop it by raising from the watcher."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TypeVar
+
+Step = TypeVar("Step")
+Result = TypeVar("Result")
+Watcher = Callable[[float], None]
+
+_watcher: ContextVar[Watcher] = ContextVar("watcher", default=lambda _done: None)
+
+
+@contextmanager
+def watching(watcher: Watcher) -> Iterator[None]:
+    """Inside this block, long work calls `watcher` on this thread with the fraction done."""
+    token = _watcher.set(watcher)
+    try:
+        yield
+    finally:
+        _watcher.reset(token)
+
+
+def report(done: float) -> None:
+    """Tell the present watcher what fraction of the work is done."""
+    _watcher.get()(done)
+
+
+@contextmanager
+def part(start: float, end: float) -> Iterator[None]:
+    """Count the work inside this block as the stretch from `start` to `end` of the whole."""
+    outer = _watcher.get()
+    with watching(lambda done: outer(start + done * (end - start))):
+        yield
+    outer(end)
+
+
+def each(steps: Sequence[Step], work: Callable[[Step], Result]) -> list[Result]:
+    """Do `work` on every step, each counting as an equal part of the whole."""
+    results = []
+    for number, step in enumerate(steps):
+        with part(number / len(steps), (number + 1) / len(steps)):
+            results.append(work(step))
+    return results

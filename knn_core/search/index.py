@@ -1,0 +1,166 @@
+"""The search: find every training point that has a seat, for queries in bounded blocks.
+
+`_plain_blocks` is the whole algorithm: measure every distance and keep the smallest. On large
+jobs a compiled screen first rules out most points, and the survivors are measured the same way.
+"""
+
+import sys
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from knn_core import progress
+from knn_core.arrays import Array, Floats, Integers
+from knn_core.search.copies import Copies, has_many_copies
+from knn_core.search.distance import Metric
+from knn_core.search.seats import TOLERANCE, Neighbors
+from knn_core.threads import chunks, in_threads
+
+if TYPE_CHECKING:
+    from knn_core.search.screen import Screen
+
+# Boils a block of neighbours down to arrays that have one entry per query.
+Summary = Callable[[Neighbors], tuple[Array, ...]]
+
+CACHED_GAPS = 65_536  # gaps measured at a time: few enough to stay in the CPU's cache
+BLOCK_CELLS = 131_072  # queries x neighbours in one block
+BLOCK_QUERIES = 8192
+SMALL_TABLE = 1000
+
+
+class Index:
+    """Training rows, ready to be searched. Identical rows with equal `tags` may become one point.
+
+    The index keeps `rows` itself, so the caller must not change them afterwards.
+    """
+
+    def __init__(self, rows: Floats, metric: Metric, tags: Integers | None = None) -> None:
+        self.rows = rows
+        self.metric = metric
+        self.merged = Copies.among(rows, tags) if has_many_copies(rows) else None
+        self.points = rows[self.merged.first_rows] if self.merged else rows
+
+    def __getstate__(self) -> dict[str, Any]:
+        # The screen is laid out for this CPU, and is quick to build again.
+        return {name: value for name, value in vars(self).items() if name != "_screen"}
+
+    def point_of(self, rows: Integers) -> Integers:
+        """The point that stands for each of these training rows."""
+        return self.merged.point_of_row[rows] if self.merged else rows
+
+    def per_point(self, per_row: Array) -> Array:
+        """Each point's value, given values that are equal among a point's rows."""
+        return per_row[self.merged.first_rows] if self.merged else per_row
+
+    def search(self, queries: Floats, k: int, summarise: Summary) -> tuple[Array, ...]:
+        """Summarise every query's neighbours, which reach at least to the edge of k seats."""
+        return gather(len(queries), self.blocks(queries, k, summarise))
+
+    def blocks(
+        self, queries: Floats, k: int, use: Callable[[Neighbors], Any]
+    ) -> Iterator[tuple[Integers, Any]]:
+        """Yield each block's query positions and `use(block)`, which runs on a worker thread."""
+        k = min(k, len(self.points))
+        size = min(BLOCK_QUERIES, BLOCK_CELLS // k)
+        if self._screen_pays(len(queries), k):
+            order, size = self._screen.plan(queries, k, size)
+            find = self._screened_blocks
+        else:
+            order, size = np.arange(len(queries)), min(size, 4 * BLOCK_CELLS // len(self.points))
+            find = self._plain_blocks
+
+        def work(chunk: slice) -> list[tuple[Integers, Any]]:
+            return [(block.queries, use(block)) for block in find(queries, order[chunk], k)]
+
+        jobs = chunks(len(queries), size)
+        for number, results in enumerate(in_threads(work, jobs), start=1):
+            yield from results
+            progress.report(number / len(jobs))
+
+    def nearest_rows(self, neighbors: Neighbors, k: int) -> tuple[Floats, Integers]:
+        """The k nearest training rows and their distances, by distance and then row number."""
+        distances, rows = neighbors.distances, neighbors.points
+        if self.merged:
+            distances, rows = self._unmerged(neighbors, k, self.merged)
+        if (distances[:, 1 : k + 1] == distances[:, :-1][:, :k]).any():
+            rows = np.take_along_axis(rows, np.lexsort((rows, distances)), axis=1)
+        return distances[:, :k], rows[:, :k].astype(np.intp)
+
+    def measure(self, queries: Floats, points: Integers | None = None) -> Floats:
+        """The distance from each query to its row of `points`, or to every point."""
+        width = len(self.points) if points is None else points.shape[1]
+        distances = np.empty((len(queries), width))
+        pairs = max(CACHED_GAPS // self.points.shape[1], 1)
+        for down in chunks(len(queries), pairs // width):
+            for across in chunks(width, pairs):
+                others = (
+                    self.points[across]
+                    if points is None
+                    else self.points.take(points[down, across], axis=0)
+                )
+                distances[down, across] = self.metric.between(queries[down, None], others)
+        return distances
+
+    def _plain_blocks(self, queries: Floats, batch: Integers, k: int) -> Iterator[Neighbors]:
+        distances = self.measure(queries[batch])
+        radius = np.partition(distances, k - 1, axis=1)[:, k - 1 : k]
+        width = (distances <= radius * (1 + TOLERANCE)).sum(axis=1).max()
+        points = np.argpartition(distances, width - 1, axis=1)[:, :width]
+        yield self._ranked(batch, points, np.take_along_axis(distances, points, axis=1))
+
+    def _screened_blocks(self, queries: Floats, batch: Integers, k: int) -> Iterator[Neighbors]:
+        queries = queries.take(batch, axis=0)
+        for which, points, counts in self._screen.candidates(queries, k, self.measure):
+            distances = self.measure(queries[which], points)
+            if counts.min() < points.shape[1]:
+                distances[np.arange(points.shape[1]) >= counts[:, None]] = np.inf
+            yield self._ranked(batch[which], points, distances)
+
+    def _ranked(self, batch: Integers, points: Integers, distances: Floats) -> Neighbors:
+        """Sort each query's points by distance. Column-major, as votes work down columns."""
+        order = (distances.argsort(axis=1) + distances.shape[1] * np.arange(len(batch))[:, None]).T
+        points, distances = points.take(order).T, distances.take(order).T
+        copies = np.isfinite(distances).view(np.int8)
+        if self.merged:
+            copies = copies * self.merged.counts.take(points.T).T
+        return Neighbors(batch, points, distances, copies)
+
+    def _unmerged(self, neighbors: Neighbors, k: int, merged: Copies) -> tuple[Floats, Integers]:
+        """Spell points out as rows, taking only as many copies as could be in the first k."""
+        in_reach = neighbors.distances <= neighbors.radius(k)[:, None]
+        taken = (np.minimum(neighbors.copies, k) * in_reach).ravel()
+        source = np.repeat(np.arange(taken.size), taken)
+        copy_number = np.arange(len(source)) - (taken.cumsum() - taken)[source]
+        rows_by_point, starts = merged.rows_by_point
+        rows = rows_by_point[starts[neighbors.points.ravel()[source]] + copy_number]
+        distances, query = neighbors.distances.ravel()[source], source // in_reach.shape[1]
+        firsts = np.searchsorted(query, np.arange(len(in_reach)))
+        nearest = np.lexsort((rows, distances, query))[firsts[:, None] + np.arange(k)]
+        return distances[nearest], rows[nearest]
+
+    def _screen_pays(self, query_count: int, k: int) -> bool:
+        """Loading the compiled screen takes about half a second; small tables never wait."""
+        gaps = query_count * self.points.size
+        if len(self.points) < max(2 * k, 32):
+            return False
+        if "knn_core.search.screen.screen" in sys.modules:
+            return gaps > 30_000
+        return gaps > (2e8 if len(self.points) <= SMALL_TABLE else 4e6)
+
+    @cached_property
+    def _screen(self) -> "Screen":
+        from knn_core.search.screen import Screen
+
+        return Screen(self.points, self.metric)
+
+
+def gather(total: int, parts: Iterator[tuple[Integers, tuple[Array, ...]]]) -> tuple[Array, ...]:
+    """Put the summaries of blocks back in the order of the queries."""
+    wholes: tuple[Array, ...] = ()
+    for positions, arrays in parts:
+        wholes = wholes or tuple(np.empty((total, *a.shape[1:]), a.dtype) for a in arrays)
+        for whole, array in zip(wholes, arrays, strict=True):
+            whole[positions] = array
+    return wholes

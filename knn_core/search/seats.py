@@ -1,0 +1,70 @@
+"""Rule 2: there are k seats, and rows tied for the last of them share what is left."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from knn_core.arrays import Array, Flags, Floats, Integers
+
+# Distances and votes this close, relative to their size, count as equal.
+TOLERANCE = 1e-9
+
+
+@dataclass(frozen=True)
+class Neighbors:
+    """The nearest training points to a block of queries: a row per query, nearest first.
+
+    A point stands for `copies` identical training rows. Rows of the block are padded with
+    points that have no copies, and may run on past the k-th neighbour.
+    """
+
+    queries: Integers  # (queries,) where each query stands in its batch
+    points: Integers  # (queries, width)
+    distances: Floats  # (queries, width)
+    copies: Integers  # (queries, width)
+
+    def radius(self, k: int) -> Floats:
+        """Each query's k-th smallest distance."""
+        if self._single_rows >= k:
+            return self.distances[:, k - 1]
+        kth = (self._rows_so_far < k).sum(axis=1)
+        return self.distances[np.arange(len(kth)), kth]
+
+    def seats(self, k: int) -> Floats:
+        """The seats that each point takes, over all its copies; a query's seats add up to k.
+
+        The result is only as wide as the last column in which some query has a seat.
+        """
+        radius = self.radius(k)[:, None]
+        reached = self.distances <= radius * (1 + TOLERANCE)
+        width = np.count_nonzero(reached.any(axis=0))
+        contenders = np.multiply(self.copies[:, :width], reached[:, :width], dtype=np.float64)
+        surplus = contenders.sum(axis=1, keepdims=True) - k
+        if surplus.any():
+            on_edge = contenders * (self.distances[:, :width] >= radius * (1 - TOLERANCE))
+            edge_rows = on_edge.sum(axis=1, keepdims=True)
+            return contenders - on_edge + on_edge * ((edge_rows - surplus) / edge_rows)
+        return contenders
+
+    def without(self, own_points: Integers) -> Self:
+        """These neighbours less one copy of each query's own point: for leave-one-out."""
+        copies = self.copies - (self.points == own_points[:, None])
+        if copies[:, 0].any():
+            return type(self)(self.queries, self.points, self.distances, copies)
+        return type(self)(self.queries, self.points[:, 1:], self.distances[:, 1:], copies[:, 1:])
+
+    def only(self, chosen: Flags) -> Self:
+        """The neighbours of some of the queries."""
+        fields: tuple[Array, ...] = self.queries, self.points, self.distances, self.copies
+        return type(self)(*(np.asfortranarray(field[chosen]) for field in fields))
+
+    @cached_property
+    def _rows_so_far(self) -> Integers:
+        return self.copies.cumsum(axis=1)
+
+    @cached_property
+    def _single_rows(self) -> int:
+        """How many of the leading columns are one training row each, for every query."""
+        return int(np.logical_and.accumulate((self.copies == 1).all(axis=0)).sum())

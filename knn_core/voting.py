@@ -1,0 +1,150 @@
+"""Rules 3 and 4: seats become votes, and votes become an answer."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from knn_core.arrays import Flags, Floats, Integers
+from knn_core.errors import check_choice
+from knn_core.search import TOLERANCE, Index, Metric, Neighbors
+
+WEIGHTS = ("uniform", "distance")
+CLASS_WEIGHTS = (None, "balanced")
+
+
+class Election(NamedTuple):
+    answers: Integers  # (queries,) the winning class
+    shares: Floats  # (queries, classes) adding up to 1
+    tied: Flags  # (queries,) whether the most votes were level
+
+
+class Average(NamedTuple):
+    answers: Floats  # (queries,) the vote-weighted mean
+    spreads: Floats  # (queries,) the vote-weighted standard deviation
+
+
+def weighted_seats(neighbors: Neighbors, k: int, weights: str) -> Floats:
+    """Seat x weight for each point, in proportion: only ratios within a query mean anything."""
+    seats = neighbors.seats(k)
+    if weights == "uniform":
+        return seats
+    distances = np.where(seats > 0, neighbors.distances[:, : seats.shape[1]], np.inf)
+    nearest = distances.min(axis=1, keepdims=True)
+    # nearest / d is 1 / d without the overflow. At distance 0 it leaves the exact matches alone.
+    closeness = np.divide(nearest, distances, out=np.ones_like(seats), where=distances > nearest)
+    votes: Floats = seats * closeness
+    return votes
+
+
+@dataclass(frozen=True)
+class ClassVoters:
+    """Training rows that vote for classes, which are numbered in the order their labels sort."""
+
+    index: Index
+    labels: Integers  # (rows,)
+    point_labels: Integers  # (points,)
+    class_sizes: Integers
+    weights: str = "uniform"
+    class_weight: str | None = None
+
+    @classmethod
+    def of(cls, rows: Floats, labels: Integers, class_count: int, metric: Metric) -> Self:
+        index = Index(rows, metric, tags=labels)
+        return cls(
+            index, labels, index.per_point(labels), np.bincount(labels, minlength=class_count)
+        )
+
+    def weighted(self, weights: str, class_weight: str | None = None) -> Self:
+        """The same voters and index, counted in another way."""
+        check_choice("weights", weights, WEIGHTS)
+        check_choice("class_weight", class_weight, CLASS_WEIGHTS)
+        return replace(self, weights=weights, class_weight=class_weight)
+
+    def votes(self, neighbors: Neighbors, k: int, absent: Integers | None = None) -> Floats:
+        """Each point's vote. `absent` is the training row, if any, that each query does without."""
+        votes = weighted_seats(neighbors, k, self.weights)
+        if self.class_weight is None:
+            return votes
+        classes = self.point_labels[neighbors.points[:, : votes.shape[1]]]
+        return votes / np.maximum(self._sizes(classes, absent), 1)
+
+    def vote(self, neighbors: Neighbors, k: int, absent: Integers | None = None) -> Election:
+        """Hold each query's election."""
+        votes = self.votes(neighbors, k, absent)
+        queries, width = votes.shape
+        classes = self.point_labels.take(neighbors.points[:, :width].T)
+        cells = classes * queries + np.arange(queries)
+        totals = np.bincount(cells.ravel(), votes.T.ravel(), len(self.class_sizes) * queries)
+        totals = totals.reshape(-1, queries).T
+
+        leading = totals >= totals.max(axis=1, keepdims=True) * (1 - TOLERANCE)
+        winners, tied = leading.argmax(axis=1), leading.sum(axis=1) > 1
+        if tied.any():
+            distances = np.where(votes[tied] > 0, neighbors.distances[tied, :width], np.inf)
+            winners[tied] = self._break_ties(
+                leading[tied], classes.T[tied], distances, None if absent is None else absent[tied]
+            )
+        return Election(winners, totals / totals.sum(axis=1, keepdims=True), tied)
+
+    def _break_ties(
+        self, leading: Flags, classes: Integers, distances: Floats, absent: Integers | None
+    ) -> Integers:
+        """The class with the nearest voter; then with more rows; then the first in sort order."""
+        distances = np.where(np.take_along_axis(leading, classes, axis=1), distances, np.inf)
+        nearest = distances <= distances.min(axis=1, keepdims=True) * (1 + TOLERANCE)
+        sizes = np.where(nearest, self._sizes(classes, absent), 0)
+        largest = sizes == sizes.max(axis=1, keepdims=True)
+        winners: Integers = np.where(largest, classes, len(self.class_sizes)).min(axis=1)
+        return winners
+
+    def _sizes(self, classes: Integers, absent: Integers | None) -> Integers:
+        sizes = self.class_sizes[classes]
+        return sizes if absent is None else sizes - (classes == self.labels[absent, None])
+
+
+@dataclass(frozen=True)
+class NumberVoters:
+    """Training rows whose labels are numbers, to be averaged."""
+
+    index: Index
+    labels: Floats  # (rows,)
+    point_means: Floats  # (points,) over a point's rows
+    point_variances: Floats
+    weights: str = "uniform"
+
+    @classmethod
+    def of(cls, rows: Floats, labels: Floats, metric: Metric) -> Self:
+        index = Index(rows, metric)
+        points = index.point_of(np.arange(len(rows)))
+        counts = np.bincount(points)
+        means = np.bincount(points, labels) / counts
+        return cls(
+            index, labels, means, np.bincount(points, (labels - means[points]) ** 2) / counts
+        )
+
+    def weighted(self, weights: str, class_weight: str | None = None) -> Self:
+        """The same voters and index, counted in another way. There are no classes to weight."""
+        check_choice("weights", weights, WEIGHTS)
+        return replace(self, weights=weights)
+
+    def votes(self, neighbors: Neighbors, k: int) -> Floats:
+        """Each point's vote."""
+        return weighted_seats(neighbors, k, self.weights)
+
+    def vote(self, neighbors: Neighbors, k: int, absent: Integers | None = None) -> Average:
+        """Average each query's voters, less the training row `absent` where that is given."""
+        votes = self.votes(neighbors, k)
+        points = neighbors.points[:, : votes.shape[1]]
+        values = self.point_means[points]
+        if absent is not None and self.index.merged:
+            own = points == self.index.point_of(absent)[:, None]
+            left = np.maximum(neighbors.copies[:, : votes.shape[1]], 1)
+            values = values + own * (values - self.labels[absent, None]) / left
+        total = votes.sum(axis=1)
+        means = (votes * values).sum(axis=1) / total
+        squares = (values - means[:, None]) ** 2 + self.point_variances[points]
+        return Average(means, np.sqrt((votes * squares).sum(axis=1) / total))
+
+
+Voters = ClassVoters | NumberVoters
