@@ -1,0 +1,74 @@
+"""A file's cells as text, before anything is known about headers or types."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from knn_core.arrays import Array, Flags, Integers
+
+Cells = Any  # a pyarrow array of text, chunked or not
+
+
+@dataclass(frozen=True)
+class Grid:
+    columns: list[Cells]  # of equal length, with "" for an empty cell
+    first_line: int = 1
+    usual_width: int = 0  # in a text file, how many cells most lines have
+    odd_widths: dict[int, int] = field(default_factory=dict)  # row -> its cells, where unusual
+    marks_blanks: bool = True  # False where runs of blanks separate, so no cell can be empty
+    wraps: bool = False  # whether a cell can run over several lines of the file
+
+    def __len__(self) -> int:
+        return len(self.columns[0]) if self.columns else 0
+
+    def line(self, row: int) -> int:
+        """The line of the file, or row of the sheet, on which a row starts."""
+        above = (column[:row] for column in self.columns if self.wraps)
+        breaks = sum(pc.sum(pc.count_substring(cells, "\n")).as_py() or 0 for cells in above)
+        return int(self.first_line + row + breaks)
+
+    def rows(self, rows: Integers) -> Array:
+        """A few rows that lie close together, as a (rows, columns) array of trimmed text."""
+        start, stop = rows.min(), rows.max() + 1
+        places = pa.array(rows - start)
+        cells = pa.chunked_array(
+            [whole(column[start:stop]).take(places) for column in self.columns]
+        )
+        return as_array(trimmed(cells)).reshape(len(self.columns), -1).T
+
+    def rows_equal_to(self, texts: Sequence[str], rows: Integers | None = None) -> Integers:
+        """Those of the rows whose trimmed cells are these texts, column by column."""
+        for column, text in zip(self.columns, texts, strict=True):
+            cells = column if rows is None else column.take(rows)
+            equal = np.flatnonzero(flags(pc.equal(trimmed(cells), text)))
+            rows = equal if rows is None else rows[equal]
+            if not len(rows):
+                break
+        assert rows is not None
+        return rows
+
+
+def trimmed(cells: Cells) -> Cells:
+    return pc.utf8_trim(cells, " \t\r\n\xa0\u3000\u2009\u202f\u200b\ufeff\x1a")
+
+
+def whole(cells: Cells) -> Cells:
+    return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
+
+
+def as_array(cells: Cells) -> Array:
+    array: Array = cells.to_numpy(zero_copy_only=False)
+    return array
+
+
+def flags(answers: Any) -> Flags:
+    return as_array(answers.fill_null(False))
+
+
+def matching(cells: Cells, pattern: str) -> Flags:
+    """Which cells match a regular expression, as a whole."""
+    return flags(pc.match_substring_regex(cells, f"^(?:{pattern})$"))

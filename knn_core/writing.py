@@ -1,0 +1,85 @@
+"""Tables out to CSV and .xlsx, so that a spreadsheet shows them as they are."""
+
+import codecs
+import io
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from knn_core.errors import KNNError
+from knn_core.reading.grid import Cells, whole
+from knn_core.reading.spelling import guarded
+from knn_core.threads import chunks, in_threads
+
+EXCEL_ROWS = 1_048_575
+WRITTEN_CELLS = 500_000
+
+
+def to_csv(frame: pd.DataFrame, *, for_spreadsheets: bool = True) -> bytes:
+    """UTF-8 CSV. For spreadsheets it has a byte-order mark, and a ' before would-be formulas."""
+
+    def lines(part: pd.DataFrame) -> bytes:
+        cells = [_csv_cells(column, for_spreadsheets) for _, column in part.items()]
+        rows = pc.binary_join_element_wise(*cells, ",", null_handling="replace")
+        joined = pc.binary_join(pa.ListArray.from_arrays([0, len(rows)], rows), "\n")
+        return bytes(joined[0].as_buffer()) + b"\n"
+
+    names = _csv_cells(pd.Series(frame.columns, dtype="str"), for_spreadsheets).to_pylist()
+    start = (codecs.BOM_UTF8 if for_spreadsheets else b"") + ",".join(names).encode() + b"\n"
+    jobs = chunks(len(frame), WRITTEN_CELLS // max(frame.shape[1], 1))
+    return b"".join([start, *in_threads(lambda rows: lines(frame.iloc[rows]), jobs)])
+
+
+def to_xlsx(sheets: Mapping[str, pd.DataFrame]) -> bytes:
+    """A workbook with a sheet for each frame. Text is always stored as text."""
+    import xlsxwriter  # slow to import, and most runs write CSV
+
+    if (longest := max(map(len, sheets.values()))) > EXCEL_ROWS:
+        raise KNNError(f"A sheet holds {EXCEL_ROWS:,} rows, not {longest:,}. Save as CSV instead.")
+    file = io.BytesIO()
+    with xlsxwriter.Workbook(file, {"in_memory": True, "nan_inf_to_errors": True}) as book:
+        bold = book.add_format({"bold": True})
+        for name, frame in sheets.items():
+            sheet = book.add_worksheet(name)
+            sheet.freeze_panes(1, 0)
+            writers = {
+                bool: sheet.write_boolean,
+                int: sheet.write_number,
+                float: sheet.write_number,
+            }
+            for place, (heading, column) in enumerate(frame.items()):
+                widest = max(len(str(value)) for value in [heading, *column.head(50)])
+                sheet.set_column(place, place, min(widest + 2, 50))
+                sheet.write_string(0, place, str(heading), bold)
+                known = column.notna().to_numpy()
+                for row, value in zip(
+                    np.flatnonzero(known).tolist(), column[known].tolist(), strict=True
+                ):
+                    if write := writers.get(type(value)):
+                        write(row + 1, place, value)
+                    else:
+                        sheet.write_string(row + 1, place, str(value))
+    return file.getvalue()
+
+
+def column_text(column: pd.Series) -> Cells:
+    """A column as pyarrow text, with null for blanks. Numbers take their shortest exact form."""
+    if column.dtype.kind in "iuf":
+        return whole(pa.array(column, from_pandas=True)).cast(pa.string())
+    if column.dtype == bool:
+        return pc.if_else(pa.array(column), "True", "False")
+    return whole(pa.array(column.astype("str"))).cast(pa.string())
+
+
+def _csv_cells(column: pd.Series, for_spreadsheets: bool) -> Cells:
+    cells = column_text(column)
+    if column.dtype.kind in "iufb":
+        return cells
+    encoded = cells.dictionary_encode()
+    texts = guarded(encoded.dictionary) if for_spreadsheets else encoded.dictionary
+    in_quotes = pc.binary_join_element_wise('"', pc.replace_substring(texts, '"', '""'), '"', "")
+    needs_quotes = pc.match_substring_regex(texts, "[\",;|\t\r\n]|^['#]")
+    return pc.if_else(needs_quotes, in_quotes, texts).take(encoded.indices)
