@@ -56,7 +56,9 @@ class _Estimator(Generic[VotersT]):
         """
         queries, k = self._queries(X), self._checked_k(k)
         index = self._voters.index
-        distances, rows = index.search(queries, k, lambda block: index.nearest_rows(block, k))
+        rows, distances = index.search(
+            queries, k, lambda block: index.nearest_rows(block, k, block.distances)
+        )
         return distances, rows
 
     def _checked_k(self, k: int | None = None) -> int:

@@ -87,21 +87,29 @@ def as_labels(y: ArrayLike | None, rows: int) -> Array:
 
 
 def as_classes(labels: Array) -> tuple[Array, Integers]:
-    """The distinct labels in sort order, and each row's place among them."""
+    """The classes and each row's class, refusing labels that are measurements."""
     if labels.dtype.kind == "f" and (fractional := labels != np.round(labels)).any():
         raise KNNError(
             f"Unknown label type: y looks continuous ({labels[fractional.argmax()]}). Use "
             "KNNRegressor to predict a number, or pass the labels as text."
         )
+    return sorted_codes(labels)
+
+
+def sorted_codes(labels: Array) -> tuple[Array, Integers]:
+    """The distinct values in sort order, and each value's place among them."""
     try:
         codes, distinct = pd.factorize(labels)
     except TypeError as error:
         raise KNNError(f"Labels must be text or numbers: {error}.") from error
-    order = sorted(range(len(distinct)), key=lambda code: label_order(distinct[code]))
+    if distinct.dtype.kind == "O":
+        order = np.array(sorted(range(len(distinct)), key=lambda n: _label_order(distinct[n])), int)
+    else:
+        order = distinct.argsort()
     return distinct[order].astype(labels.dtype), np.argsort(order)[codes]
 
 
-def label_order(label: Any) -> tuple[bool, Any]:
+def _label_order(label: Any) -> tuple[bool, Any]:
     """Numbers sort by value, before text."""
     return (False, label) if isinstance(label, int | float | np.number) else (True, str(label))
 

@@ -79,14 +79,17 @@ class Index:
             yield from results
             progress.report(number / len(jobs))
 
-    def nearest_rows(self, neighbors: Neighbors, k: int) -> tuple[Floats, Integers]:
-        """The k nearest training rows and their distances, by distance and then row number."""
-        distances, rows = neighbors.distances, neighbors.points
+    def nearest_rows(self, neighbors: Neighbors, k: int, *values: Array) -> tuple[Array, ...]:
+        """The k nearest training rows, by distance and then row number; and for each row, its
+        point's entry in each of `values`, which are shaped like the block."""
         if self.merged:
-            distances, rows = self._unmerged(neighbors, k, self.merged)
-        if (distances[:, 1 : k + 1] == distances[:, :-1][:, :k]).any():
-            rows = np.take_along_axis(rows, np.lexsort((rows, distances)), axis=1)
-        return distances[:, :k], rows[:, :k].astype(np.intp)
+            rows, cells = self._unmerged(neighbors, k, self.merged)
+            return rows, *(value.ravel()[cells] for value in values)
+        distances, columns = neighbors.distances, (neighbors.points.astype(np.intp), *values)
+        if not (distances[:, 1 : k + 1] == distances[:, :-1][:, :k]).any():
+            return tuple(column[:, :k] for column in columns)
+        order = np.lexsort((neighbors.points, distances))[:, :k]
+        return tuple(np.take_along_axis(column, order, axis=1) for column in columns)
 
     def measure(self, queries: Floats, points: Integers | None = None) -> Floats:
         """The distance from each query to its row of `points`, or to every point."""
@@ -127,7 +130,7 @@ class Index:
             copies = copies * self.merged.counts.take(points.T).T
         return Neighbors(batch, points, distances, copies)
 
-    def _unmerged(self, neighbors: Neighbors, k: int, merged: Copies) -> tuple[Floats, Integers]:
+    def _unmerged(self, neighbors: Neighbors, k: int, merged: Copies) -> tuple[Integers, Integers]:
         """Spell points out as rows, taking only as many copies as could be in the first k."""
         in_reach = neighbors.distances <= neighbors.radius(k)[:, None]
         taken = (np.minimum(neighbors.copies, k) * in_reach).ravel()
@@ -138,7 +141,7 @@ class Index:
         distances, query = neighbors.distances.ravel()[source], source // in_reach.shape[1]
         firsts = np.searchsorted(query, np.arange(len(in_reach)))
         nearest = np.lexsort((rows, distances, query))[firsts[:, None] + np.arange(k)]
-        return distances[nearest], rows[nearest]
+        return rows[nearest], source[nearest]
 
     def _screen_pays(self, query_count: int, k: int) -> bool:
         """Loading the compiled screen takes about half a second; small tables never wait."""

@@ -1,0 +1,141 @@
+"""Numbers the categories in a column, treating different spellings of one as the same."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from knn_core.arrays import Array, Integers
+from knn_core.reading.grid import as_array, matching, trimmed
+from knn_core.reading.numbers import BLANK, read_numbers
+from knn_core.reading.spelling import folded, plain
+from knn_core.validation import sorted_codes
+from knn_core.writing import column_text
+
+EMPTY, UNSEEN = -1, -2
+MOST_FOLDED = 20_000  # more different values than this are ids or prose, not spellings
+
+
+@dataclass(frozen=True)
+class Categories:
+    labels: Array  # as the user wrote them, in sort order
+    names: Array  # the labels as text
+    codes: Integers  # each row's place among them, or EMPTY
+    respelled: tuple[tuple[str, str], ...] = ()  # (spelling, the category it was counted as)
+    case_matters: bool = False
+
+    @classmethod
+    def of(cls, column: pd.Series) -> Self:
+        if column.dtype.kind == "O" and pd.api.types.infer_dtype(column) not in (
+            "string",
+            "categorical",
+        ):
+            codes, labels = _factorized(column)
+            names = as_array(trimmed(column_text(pd.Series(labels, dtype=object))))
+        elif column.dtype.kind in "iufb" or (
+            isinstance(column.dtype, pd.CategoricalDtype)
+            and column.cat.categories.dtype.kind in "iufb"
+        ):
+            codes, labels = _factorized(column)
+            names = as_array(column_text(pd.Series(labels)))
+            return cls(_as_written(labels, has_blanks=bool((codes < 0).any())), names, codes)
+        else:
+            encoded = trimmed(column_text(column)).dictionary_encode()
+            order = as_array(pc.sort_indices(encoded.dictionary)).astype(np.intp)
+            codes = np.append(np.argsort(order), EMPTY)[as_array(encoded.indices.fill_null(-1))]
+            labels = names = as_array(encoded.dictionary)[order]
+        return cls(labels, names, codes)._merged()
+
+    @cached_property
+    def counts(self) -> Integers:
+        return np.bincount(self.codes + 1, minlength=len(self.labels) + 1)[1:]
+
+    def lookup(self, column: pd.Series) -> Integers:
+        """The codes for another column's cells: by exact text, else by spelling, else by value."""
+        encoded = trimmed(column_text(column)).fill_null("").dictionary_encode()
+        texts = as_array(encoded.dictionary)
+        codes = self._by_name.get_indexer(pd.Index(texts))
+        if len(unmatched := np.flatnonzero(codes < 0)):
+            others = encoded.dictionary.take(unmatched)
+            found = np.where(matching(others, BLANK), EMPTY, UNSEEN)
+            if max(len(self.names), len(unmatched)) <= MOST_FOLDED:
+                values = read_numbers(others).values
+                found = [
+                    self._by_likeness.get(self._key(text), self._by_likeness.get(value, fallback))
+                    for text, value, fallback in zip(texts[unmatched], values, found, strict=True)
+                ]
+            codes[unmatched] = found
+        return codes[as_array(encoded.indices)]
+
+    def keeping(self, kept: Array) -> Self:
+        """Only some of the categories; rows of the others become EMPTY."""
+        codes = np.append(np.where(kept, kept.cumsum() - 1, EMPTY), EMPTY)[self.codes]
+        return replace(self, labels=self.labels[kept], names=self.names[kept], codes=codes)
+
+    def _merged(self) -> Self:
+        """Count every spelling as the commonest one, unless the differences look deliberate."""
+        if len(self.names) > MOST_FOLDED:
+            return self.keeping(self.names != "")
+        result = replace(self, case_matters=_case_matters(self.names))
+        spellings = defaultdict(list)
+        for code, name in enumerate(self.names):
+            spellings[result._key(name)].append(code)
+        chosen = np.arange(len(self.names))
+        for codes in spellings.values():
+            chosen[codes] = max(codes, key=self.counts.__getitem__)
+        if (
+            not len(moved := np.flatnonzero(chosen != np.arange(len(chosen))))
+            and "" not in spellings
+        ):
+            return result
+        respelled = tuple(zip(self.names[moved], self.names[chosen[moved]], strict=True))
+        result = replace(result, codes=np.append(chosen, EMPTY)[self.codes], respelled=respelled)
+        return result.keeping((result.counts > 0) & (self.names != ""))
+
+    def _key(self, name: str) -> str:
+        return plain(name) if self.case_matters else folded(name)
+
+    @cached_property
+    def _by_name(self) -> pd.Index:
+        return pd.Index(self.names)
+
+    @cached_property
+    def _by_likeness(self) -> dict[str | float, int]:
+        numbers = read_numbers(pa.array(self.names, pa.string()))
+        values = pd.Series(numbers.values).drop(numbers.bounds).dropna().drop_duplicates(keep=False)
+        by_value = dict(zip(values, values.index, strict=True))
+        return by_value | {self._key(name): code for code, name in enumerate(self.names)}
+
+
+def _factorized(column: pd.Series) -> tuple[Integers, Array]:
+    codes = np.full(len(column), EMPTY)
+    known = column.notna().to_numpy()
+    labels, codes[known] = sorted_codes(np.asarray(column[known]))
+    return codes, labels
+
+
+def _as_written(labels: Array, *, has_blanks: bool) -> Array:
+    """A blank or a fraction among them makes a table store 1 as 1.0; give it back as 1."""
+    if labels.dtype.kind != "f":
+        return labels
+    is_whole = (labels == np.rint(labels)) & (np.abs(labels) < 2**53)
+    if is_whole.all():
+        return labels.astype(np.int64) if has_blanks else labels
+    return np.where(is_whole, np.where(is_whole, labels, 0).astype(int).astype(object), labels)
+
+
+def _case_matters(names: Array) -> bool:
+    """Whether names differ in case alone, and are codes such as a/A or Aa/aa, not words."""
+    distinct = {plain(name) for name in names}
+    by_case = defaultdict(list)
+    for name in distinct:
+        by_case[name.casefold()].append(name)
+    clashing = [name for group in by_case.values() if len(group) > 1 for name in group]
+    is_code = re.compile(r".|(?:([a-z])\1)+", re.IGNORECASE).fullmatch
+    return bool(clashing) and all(map(is_code, clashing))

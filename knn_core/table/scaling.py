@@ -1,0 +1,87 @@
+"""Rule 5: fill-in values and scales, learnt from training rows alone."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from knn_core.arrays import Array, Floats
+from knn_core.search.distance import LARGEST_SAFE
+from knn_core.threads import chunks, in_threads
+
+THREADED_CELLS = 400_000
+
+
+@dataclass(frozen=True)
+class Scaling:
+    """scaled = (value - centre) / spread * weight, for the number columns, which come first."""
+
+    medians: Floats
+    centres: Floats
+    spreads: Floats
+    weights: Floats  # for every column; 0 where it is constant
+    extremes: Floats  # (numbers, 4) the two least and the two greatest values
+
+    @classmethod
+    def learn(
+        cls, numbers: Sequence[Array], codes: Sequence[Array], kind: str, weights: Floats
+    ) -> Self:
+        run = in_threads if sum(map(len, numbers)) > THREADED_CELLS else map
+        facts = np.reshape(list(run(lambda values: _facts(values, kind), numbers)), (-1, 7))
+        extremes = facts[:, 3:]
+        varies = [*(extremes[:, 0] < extremes[:, -1]), *(np.ptp(column) > 0 for column in codes)]
+        return cls(facts[:, 0], facts[:, 1], facts[:, 2], weights * varies, extremes)
+
+    def apply(self, columns: Sequence[Array]) -> Floats:
+        """Rows of coordinates from columns of values. Category codes pass through as they are."""
+        points = np.empty((len(columns[0]), len(columns)))
+        count = len(self.medians)
+
+        def scale(rows: slice) -> None:
+            block = np.array([column[rows] for column in columns], dtype=np.float64).T
+            block[:, :count] = self.scaled(block[:, :count])
+            points[rows] = block
+
+        list(in_threads(scale, chunks(len(points), max(100_000 // len(columns), 1024))))
+        return points
+
+    def filled(self, numbers: Floats) -> Floats:
+        """The number columns (the last axis) with their blanks filled in."""
+        return np.where(np.isnan(numbers), self.medians, numbers)
+
+    def scaled(self, numbers: Floats) -> Floats:
+        """The coordinates for the number columns (the last axis)."""
+        with np.errstate(over="ignore"):
+            scaled = (self.filled(numbers) - self.centres) / self.spreads
+        np.clip(scaled, -LARGEST_SAFE, LARGEST_SAFE, out=scaled)
+        scaled *= self.weights[: len(self.medians)]
+        return scaled
+
+
+def _facts(values: Array, kind: str) -> tuple[float, ...]:
+    """Median, centre, spread and extremes; from sorted values, so row order moves no digit."""
+    ranked = np.sort(values)
+    known = int(np.searchsorted(ranked, np.nan))
+    median = _quantile(ranked[:known], 0.5) if known else 0.0
+    if known < len(ranked):
+        ranked[known:] = median
+        ranked.sort()
+    low, high = ranked[0], ranked[-1]
+    centre, spread = 0.0, 1.0
+    if kind == "minmax":
+        centre, spread = low, high - low
+    elif kind == "robust":
+        centre, spread = median, _quantile(ranked, 0.75) - _quantile(ranked, 0.25)
+    elif kind == "standard":
+        centre, spread = ranked.mean(), 0.0
+    if not spread and low < high:
+        spread = (high - low) * ((ranked - low) / (high - low)).std()  # tiny squares would vanish
+    inner = min(1, len(ranked) - 1)
+    return median, centre, spread or 1.0, low, ranked[inner], ranked[-1 - inner], high
+
+
+def _quantile(ranked: Floats, share: float) -> float:
+    below, fraction = divmod(share * (len(ranked) - 1), 1)
+    low, high = ranked[int(below)], ranked[int(below) + (fraction > 0)]
+    return float(low + fraction * (high - low))

@@ -1,0 +1,175 @@
+"""Whether to trust a prediction, judged from the same neighbours that made it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from knn_core.arrays import Array, Flags, Floats, Integers
+from knn_core.errors import quoted
+from knn_core.search import TOLERANCE, Neighbors
+from knn_core.table.dataset import Dataset, Fit
+from knn_core.voting import ClassVoters, Election
+
+# From the most to the least in need of a look.
+VERDICTS = ("unanswered", "unfamiliar", "tied", "contested", "clear")
+CLEAR_SHARE = 0.8
+CLEAR_SPREAD = 0.5  # of the label's standard deviation
+NEARBY = 2  # how far k is moved, each way, to see whether the answer holds
+REFERENCE_ROWS = 500
+
+# A finding is one of these kinds and a number, packed as `number * KINDS + kind`.
+BLANK, OUT_OF_RANGE, FAR, LEVEL, SPLIT, UNSTEADY, SCATTERED, AGREED, CLOSE, KINDS = range(10)
+_FINDINGS = {
+    BLANK: ("unanswered", "Every feature is blank"),
+    OUT_OF_RANGE: ("unfamiliar", "{column} is far outside the training range"),
+    FAR: (
+        "unfamiliar",
+        "Its nearest training row is {tenths:g} times farther than is ordinary here",
+    ),
+    LEVEL: ("tied", "The vote is level, so a tie-break decided"),
+    SPLIT: ("contested", "The winner has only {number}% of the vote"),
+    UNSTEADY: ("contested", "The answer changes at k = {number}"),
+    SCATTERED: ("contested", "The neighbours' labels vary {number}% as much as the whole table's"),
+    AGREED: ("clear", "{number}% of the vote, and the same answer at nearby k"),
+    CLOSE: ("clear", "The neighbours' labels vary only {number}% as much as the whole table's"),
+}
+
+
+class Judged(NamedTuple):
+    findings: Integers
+    outcome: tuple[Array, ...]  # an Election or an Average
+
+
+@dataclass(frozen=True)
+class Familiarity:
+    """What the training rows make look ordinary."""
+
+    distance: float
+    lows: Floats  # for each number column
+    highs: Floats
+    label_spread: float
+
+    @classmethod
+    def of(cls, dataset: Dataset, fit: Fit) -> Self:
+        low, second_low, second_high, high = fit.scaling.extremes.T
+        # Allow a column's whole range again on each side; more where one training row in fifty,
+        # left out, would itself overshoot by more.
+        with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+            overshoots = np.append(
+                (high - second_high) / (second_high - low), (second_low - low) / (high - second_low)
+            )
+            overshoots = np.sort(overshoots[np.isfinite(overshoots)])[::-1]
+            allowance = overshoots[len(dataset.rows) // 50 + 1 :].max(initial=1.0)
+            margin = np.where(fit.scaling.weights[: len(low)] > 0, (high - low) * allowance, np.inf)
+        return cls(
+            _usual_distance(dataset, fit), low - margin, high + margin, float(dataset.labels.std())
+        )
+
+    def with_ranges(self, findings: Integers, values: Sequence[Array]) -> Integers:
+        """The findings, overruled for rows that have a number far outside its training range."""
+        findings = findings.copy()
+        for column, (low, high) in reversed(
+            list(enumerate(zip(self.lows, self.highs, strict=True)))
+        ):
+            findings[(values[column] < low) | (values[column] > high)] = (
+                column * KINDS + OUT_OF_RANGE
+            )
+        return findings
+
+
+def judge(
+    fit: Fit, familiar: Familiarity, neighbors: Neighbors, k: int, absent: Integers | None = None
+) -> Judged:
+    """Vote, and find the main thing to say about each vote. Neighbours must reach k + NEARBY."""
+    voters = fit.voters
+    outcome: tuple[Array, ...]
+    if isinstance(voters, ClassVoters):
+        outcome = election = voters.vote(neighbors, k, absent)
+        findings = _judge_election(voters, neighbors, k, election, absent)
+    else:
+        outcome = average = voters.vote(neighbors, k, absent)
+        ratio = average.spreads / (familiar.label_spread or 1)
+        findings = np.rint(100 * ratio).astype(int) * KINDS + np.where(
+            ratio > CLEAR_SPREAD, SCATTERED, CLOSE
+        )
+    nearest = neighbors.radius(1)
+    if (far := nearest > familiar.distance).any():
+        times = np.minimum(nearest[far], 1e6 * familiar.distance) / familiar.distance
+        step = np.where(times < 10, 1, 10)
+        findings[far] = np.ceil(10 * times / step).astype(int) * step * KINDS + FAR
+    return Judged(findings, outcome)
+
+
+def in_words(findings: Integers, dataset: Dataset) -> tuple[pd.Series, pd.Series]:
+    """Each finding's verdict and reason."""
+    codes, distinct = pd.factorize(findings)
+    verdicts, reasons = [], []
+    for finding in distinct.tolist():
+        number, kind = divmod(finding, KINDS)
+        verdict, reason = _FINDINGS[kind]
+        column = quoted(dataset.features[number].name) if kind == OUT_OF_RANGE else ""
+        verdicts.append(verdict)
+        reasons.append(reason.format(number=number, tenths=number / 10, column=column))
+    return pd.Series(pd.array(verdicts, "str").take(codes)), pd.Series(
+        pd.array(reasons, "str").take(codes)
+    )
+
+
+def worst_first(predictions: pd.DataFrame) -> Integers:
+    """The positions of the rows that are worth a human look."""
+    severity = pd.Index(VERDICTS).get_indexer(pd.Index(predictions["verdict"]))
+    agreement = predictions["vote_share"] if "vote_share" in predictions else -predictions["spread"]
+    order = np.lexsort((agreement.to_numpy(), severity))
+    return order[severity[order] < VERDICTS.index("clear")]
+
+
+def _judge_election(
+    voters: ClassVoters, neighbors: Neighbors, k: int, election: Election, absent: Integers | None
+) -> Integers:
+    share = election.shares.max(axis=1) * (1 + TOLERANCE)
+    percent = np.rint(100 * share).astype(int)
+    findings = np.where(
+        share < CLEAR_SHARE, percent.clip(max=79) * KINDS + SPLIT, percent * KINDS + AGREED
+    )
+    findings[election.tied] = LEVEL
+    doubtful = (share >= CLEAR_SHARE) & _could_change(voters, k, share)
+    if doubtful.any():
+        rows, some = np.flatnonzero(doubtful), neighbors.only(doubtful)
+        voter_count = len(voters.labels) - (absent is not None)
+        others = [n for n in range(k - NEARBY, k + NEARBY + 1) if n != k and 1 <= n <= voter_count]
+        for other in sorted(others, key=lambda n: -abs(n - k)):
+            answers = voters.vote(some, other, None if absent is None else absent[rows]).answers
+            findings[rows[answers != election.answers[rows]]] = other * KINDS + UNSTEADY
+    return findings
+
+
+def _could_change(voters: ClassVoters, k: int, share: Floats) -> Flags:
+    """With plain votes, moving k by one moves the winner's lead by at most one seat."""
+    if voters.class_weight is None and voters.weights == "uniform":
+        return k * (2 * share - 1) <= NEARBY + 0.01
+    if voters.class_weight is None:  # farther seats count for less, so only a smaller k can upset
+        return (k * (2 * share - 1) <= NEARBY + 0.01) | (share < 1)
+    return np.ones(len(share), bool)
+
+
+def _usual_distance(dataset: Dataset, fit: Fit) -> float:
+    """How far 99 in 100 training rows are from the few nearest rows that differ from them.
+
+    Going a few rows out, and past exact copies, keeps replicates from making every new row look
+    far. A small table shows less of what is ordinary, so it gets a margin.
+    """
+    index, count = fit.voters.index, len(dataset.rows)
+    rank = min(max(count // 10, 1), 5)
+
+    def reach(neighbors: Neighbors) -> tuple[Array]:
+        differs = (neighbors.distances > 0) & (neighbors.copies > 0)
+        near = differs & (differs.cumsum(axis=1) <= rank)
+        return (np.where(near, neighbors.distances, 0).max(axis=1),)
+
+    (distances,) = index.search(index.rows[dataset.shuffled[:REFERENCE_ROWS]], rank + 8, reach)
+    if not distances.any():
+        return np.inf
+    return float(np.quantile(distances[distances > 0], 0.99, method="higher")) * (1.05 + 5 / count)
