@@ -1,6 +1,6 @@
 """Lets a caller watch long work, and stop it by raising from the watcher."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
@@ -22,9 +22,11 @@ def watching(watcher: Watcher) -> Iterator[None]:
         _watcher.reset(token)
 
 
-def report(done: float) -> None:
-    """Tell the present watcher what fraction of the work is done."""
-    _watcher.get()(done)
+def reported(results: Iterable[Result], total: int) -> Iterator[Result]:
+    """Pass on `total` results, telling the present watcher as each arrives."""
+    for number, result in enumerate(results, start=1):
+        yield result
+        _watcher.get()(number / total)
 
 
 @contextmanager

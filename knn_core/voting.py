@@ -61,6 +61,10 @@ class ClassVoters:
         check_choice("class_weight", class_weight, CLASS_WEIGHTS)
         return replace(self, weights=weights, class_weight=class_weight)
 
+    def moved_to(self, rows: Floats, metric: Metric) -> Self:
+        """The same labels at other coordinates."""
+        return self.of(rows, self.labels, len(self.class_sizes), metric)
+
     def votes(self, neighbors: Neighbors, k: int, absent: Integers | None = None) -> Floats:
         """Each point's vote. `absent` is the training row, if any, that each query does without."""
         votes = weighted_seats(neighbors, k, self.weights)
@@ -128,8 +132,12 @@ class NumberVoters:
         check_choice("weights", weights, WEIGHTS)
         return replace(self, weights=weights)
 
-    def votes(self, neighbors: Neighbors, k: int) -> Floats:
-        """Each point's vote."""
+    def moved_to(self, rows: Floats, metric: Metric) -> Self:
+        """The same labels at other coordinates."""
+        return self.of(rows, self.labels, metric)
+
+    def votes(self, neighbors: Neighbors, k: int, absent: Integers | None = None) -> Floats:
+        """Each point's vote, which does not depend on who is absent."""
         return weighted_seats(neighbors, k, self.weights)
 
     def vote(self, neighbors: Neighbors, k: int, absent: Integers | None = None) -> Average:

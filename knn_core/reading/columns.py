@@ -5,6 +5,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from knn_core import progress
 from knn_core.arrays import Array
 from knn_core.errors import quoted
 from knn_core.reading.grid import Cells, Grid, matching, trimmed, whole
@@ -71,7 +72,7 @@ def typed_frame(
 
     jobs = list(zip(layout.names, names, columns, strict=True))
     run = in_threads if len(rows) * len(jobs) > THREADED_CELLS else map
-    series, cell_notices = zip(*run(read, jobs), strict=True)
+    series, cell_notices = zip(*progress.reported(run(read, jobs), len(jobs)), strict=True)
     frame = pd.DataFrame(dict(zip(names, series, strict=True)), copy=False)
     if layout.roles:
         frame.attrs[DECLARED_ROLES] = {names[n]: role for n, role in layout.roles.items()}

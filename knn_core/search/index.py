@@ -4,7 +4,7 @@
 jobs a compiled screen first rules out most points, and the survivors are measured the same way.
 """
 
-import sys
+import threading
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -28,6 +28,8 @@ CACHED_GAPS = 65_536  # gaps measured at a time: few enough to stay in the CPU's
 BLOCK_CELLS = 131_072  # queries x neighbours in one block
 BLOCK_QUERIES = 8192
 SMALL_TABLE = 1000
+
+_screen_is_loaded = threading.Event()
 
 
 class Index:
@@ -75,9 +77,8 @@ class Index:
             return [(block.queries, use(block)) for block in find(queries, order[chunk], k)]
 
         jobs = chunks(len(queries), size)
-        for number, results in enumerate(in_threads(work, jobs), start=1):
+        for results in progress.reported(in_threads(work, jobs), len(jobs)):
             yield from results
-            progress.report(number / len(jobs))
 
     def nearest_rows(self, neighbors: Neighbors, k: int, *values: Array) -> tuple[Array, ...]:
         """The k nearest training rows, by distance and then row number; and for each row, its
@@ -120,6 +121,7 @@ class Index:
             if counts.min() < points.shape[1]:
                 distances[np.arange(points.shape[1]) >= counts[:, None]] = np.inf
             yield self._ranked(batch[which], points, distances)
+        _screen_is_loaded.set()
 
     def _ranked(self, batch: Integers, points: Integers, distances: Floats) -> Neighbors:
         """Sort each query's points by distance. Column-major, as votes work down columns."""
@@ -148,7 +150,7 @@ class Index:
         gaps = query_count * self.points.size
         if len(self.points) < max(2 * k, 32):
             return False
-        if "knn_core.search.screen.screen" in sys.modules:
+        if _screen_is_loaded.is_set():
             return gaps > 30_000
         return gaps > (2e8 if len(self.points) <= SMALL_TABLE else 4e6)
 

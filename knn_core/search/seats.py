@@ -1,6 +1,6 @@
 """Rule 2: there are k seats, and rows tied for the last of them share what is left."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -48,12 +48,17 @@ class Neighbors:
             return contenders - on_edge + on_edge * ((edge_rows - surplus) / edge_rows)
         return contenders
 
-    def without(self, own_points: Integers) -> Self:
+    def less(self, own_points: Integers) -> Self:
         """These neighbours less one copy of each query's own point: for leave-one-out."""
-        copies = self.copies - (self.points == own_points[:, None])
-        if copies[:, 0].any():
-            return type(self)(self.queries, self.points, self.distances, copies)
-        return type(self)(self.queries, self.points[:, 1:], self.distances[:, 1:], copies[:, 1:])
+        return replace(self, copies=self.copies - (self.points == own_points[:, None]))
+
+    def closed_up(self) -> Self:
+        """Without a first column that has no rows left in it, which makes voting quicker."""
+        if self.copies[:, 0].any():
+            return self
+        return type(self)(
+            self.queries, self.points[:, 1:], self.distances[:, 1:], self.copies[:, 1:]
+        )
 
     def only(self, chosen: Flags) -> Self:
         """The neighbours of some of the queries."""

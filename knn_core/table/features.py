@@ -46,6 +46,22 @@ class Feature:
     def is_category(self) -> bool:
         return self.categories is not None and self.ranks is None
 
+    def spelled(self, value: float) -> float | str | None:
+        """A number or a code as a user would write it; None for a blank."""
+        if np.isnan(value):
+            return None
+        if self.categories is None:
+            return float(value)
+        if self.ranks is not None:
+            value = int(np.nanargmin(np.abs(self.ranks - value)))
+        return (
+            None
+            if value == EMPTY
+            else "(other)"
+            if value < 0
+            else str(self.categories.names[int(value)])
+        )
+
     def read(self, cells: pd.Series) -> Reading:
         name = quoted(self.name)
         if self.categories is None:

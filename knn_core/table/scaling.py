@@ -11,6 +11,7 @@ from knn_core.search.distance import LARGEST_SAFE
 from knn_core.threads import chunks, in_threads
 
 THREADED_CELLS = 400_000
+ALL = slice(None)
 
 
 @dataclass(frozen=True)
@@ -46,16 +47,18 @@ class Scaling:
         list(in_threads(scale, chunks(len(points), max(100_000 // len(columns), 1024))))
         return points
 
-    def filled(self, numbers: Floats) -> Floats:
-        """The number columns (the last axis) with their blanks filled in."""
-        return np.where(np.isnan(numbers), self.medians, numbers)
+    def filled(self, numbers: Floats, which: int | slice = ALL) -> Floats:
+        """The number columns (the last axis), or just one of them, with blanks filled in."""
+        return np.where(np.isnan(numbers), self.medians[which], numbers)
 
-    def scaled(self, numbers: Floats) -> Floats:
-        """The coordinates for the number columns (the last axis)."""
+    def scaled(self, numbers: Floats, which: int | slice = ALL) -> Floats:
+        """The coordinates for the number columns (the last axis), or for just one of them."""
         with np.errstate(over="ignore"):
-            scaled = (self.filled(numbers) - self.centres) / self.spreads
+            scaled: Floats = (self.filled(numbers, which) - self.centres[which]) / self.spreads[
+                which
+            ]
         np.clip(scaled, -LARGEST_SAFE, LARGEST_SAFE, out=scaled)
-        scaled *= self.weights[: len(self.medians)]
+        scaled *= self.weights[: len(self.medians)][which]
         return scaled
 
 

@@ -1,0 +1,170 @@
+"""Looks for what makes a score misleading or a table unreliable, and proposes a fix for each."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from knn_core.arrays import Array, Integers
+from knn_core.errors import counted, listed, quoted
+from knn_core.evaluation.column_weights import relevance
+from knn_core.evaluation.every_k import each_left_out, left_out_errors
+from knn_core.evaluation.folds import find_copies
+from knn_core.evaluation.held_out import evaluate
+from knn_core.evaluation.scores import Evaluation
+from knn_core.search import Neighbors
+from knn_core.table import Settings, TableModel
+from knn_core.table.dataset import Dataset
+from knn_core.voting import Voters
+
+ENOUGH_ROWS = 30
+SUSPECTS, SAMPLED_ROWS, INSPECTED_ROWS = 8, 2000, 50_000
+JURY, OUTVOTED = 10, 0.9
+
+
+@dataclass(frozen=True)
+class Finding:
+    """The fix is new `settings`, or new `labels` by table row (None clears one), or else tuning."""
+
+    kind: str
+    message: str
+    fix: str
+    settings: Settings | None = None
+    labels: Mapping[int, Any] = field(default_factory=dict)
+
+
+def audit(model: TableModel, evaluation: Evaluation | None = None) -> list[Finding]:
+    """Findings for a fitted model, the most serious first. A clean table has none."""
+    evaluation = evaluation or evaluate(model)
+    return [
+        *_leaks(model),
+        *_dominance(model),
+        *_no_gain(evaluation),
+        *_never_predicted(model, evaluation),
+        *_conflicts(model.dataset),
+        *_mislabels(model, evaluation),
+    ]
+
+
+def _leaks(model: TableModel) -> Iterator[Finding]:
+    dataset = model.dataset
+    if len(dataset.rows) < ENOUGH_ROWS or len(dataset.features) < 2:
+        return
+    suspects = [dataset.features[n] for n in np.argsort(-relevance(dataset))[:SUSPECTS]]
+    errors = np.array([_error_alone(replace(dataset, features=[f])) for f in suspects])
+    for place, (feature, error) in enumerate(zip(suspects, errors, strict=True)):
+        others = np.delete(errors, place)
+        # Where other columns do well too, the classes are simply easy to tell apart.
+        if (error <= 0.02 and np.median(others) > 0.3) or (error <= 0.1 and others.min() > 0.5):
+            yield Finding(
+                "leak",
+                f"{quoted(feature.name)} alone predicts the label almost perfectly. If it is only "
+                "known once the label is, the score is too good to be true.",
+                "Leave it out",
+                model.settings.with_role(feature.name, "ignored"),
+            )
+
+
+def _error_alone(dataset: Dataset) -> float:
+    """The leave-one-out error, as a share of the error from always guessing the same."""
+    rows = np.arange(len(dataset.rows))[:: len(dataset.rows) // SAMPLED_ROWS + 1]
+    labels = dataset.labels[rows]
+    usual = 1 - np.bincount(labels).max() / len(rows) if dataset.classes else labels.std()
+    error = left_out_errors(dataset.fit(Settings(), rows).voters, 1).mean()
+    return float(error / usual) if usual else 1.0
+
+
+def _dominance(model: TableModel) -> Iterator[Finding]:
+    dataset, index, settings = model.dataset, model.fitted.voters.index, model.settings
+    if len(dataset.features) < 2 or len(dataset.rows) < 10 or settings.scaling == "standard":
+        return
+    rows = index.rows[dataset.shuffled[:SAMPLED_ROWS]]
+    gaps = np.abs(index.metric.gaps(rows, np.roll(rows, 1, axis=0)))
+    parts = ((gaps / (gaps.max() or 1)) ** min(index.metric.power, 2)).sum(axis=0)
+    share = parts.max() / (parts.sum() or 1)
+    name = dataset.features[parts.argmax()].name
+    if share > 0.5 + 0.85 / len(parts) and not settings.column_weights:
+        yield Finding(
+            "dominance",
+            f"{quoted(name)} makes up {min(share, 0.99):.0%} of the distance because its numbers "
+            "are larger, so the other columns hardly count.",
+            "Standardise the columns",
+            replace(settings, scaling="standard"),
+        )
+
+
+def _no_gain(evaluation: Evaluation) -> Iterator[Finding]:
+    scores = evaluation.scores
+    if evaluation.classes is None:
+        useless, guess = scores["rmse"] >= 0.98 * scores["baseline_rmse"], "the average"
+    else:
+        luck = (scores["accuracy"] - scores["accuracy_low"]) * 0.8
+        useless, guess = (
+            scores["accuracy"] - luck <= scores["baseline_accuracy"] < 1,
+            "the commonest class",
+        )
+    if useless:
+        message = f"The model is not clearly better than always guessing {guess}."
+        yield Finding("no gain", message, "Tune for me")
+
+
+def _never_predicted(model: TableModel, evaluation: Evaluation) -> Iterator[Finding]:
+    classes = model.dataset.classes
+    if classes is None or model.settings.class_weight:
+        return
+    predicted = np.bincount(evaluation.predicted, minlength=len(classes.labels)) > 0
+    tested = np.isin(np.arange(len(predicted)), evaluation.actual)
+    rare = (classes.counts >= 2) & (classes.counts < classes.counts.max() / 2)
+    if len(missed := classes.labels[rare & tested & ~predicted]):
+        yield Finding(
+            "rare class",
+            f"Never predicted, because larger classes outvote it: {listed(missed)}.",
+            "Balance the votes",
+            replace(model.settings, class_weight="balanced"),
+        )
+
+
+def _conflicts(dataset: Dataset) -> Iterator[Finding]:
+    if dataset.classes is None:
+        return
+    patterns, is_copy = find_copies(dataset, by_label=False)
+    copies = pd.DataFrame({"pattern": patterns, "label": dataset.labels}, dataset.rows)[is_copy]
+    agreeing = copies.groupby(["pattern", "label"])["label"].transform("size")
+    rows = copies.index[2 * agreeing <= copies.groupby("pattern")["label"].transform("size")]
+    if len(rows):
+        yield Finding(
+            "conflict",
+            "The same in every feature as a row with another label: "
+            f"{counted(len(rows), 'row')}, from row {rows[0] + 1}.",
+            "Clear their labels",
+            labels=dict.fromkeys(rows.tolist()),
+        )
+
+
+def _mislabels(model: TableModel, evaluation: Evaluation) -> Iterator[Finding]:
+    dataset, classes = model.dataset, model.dataset.classes
+    # Where classes overlap this much, being outvoted is ordinary.
+    if classes is None or len(dataset.rows) < 20 or evaluation.scores["balanced_accuracy"] < 0.8:
+        return
+    jury = min(JURY, len(dataset.rows) // 4)
+
+    def outvoter(
+        voters: Voters, neighbors: Neighbors, truth: Array, absent: Integers | None
+    ) -> Array:
+        winners, shares = voters.vote(neighbors, jury, absent)[:2]
+        nearest = voters.vote(neighbors, 3, absent)[1][np.arange(len(truth)), truth]
+        strongly = (shares.max(axis=1) >= OUTVOTED - 1e-9) & (nearest == 0)
+        return np.where(strongly & (classes.counts[truth] > jury / 2), winners, truth)
+
+    rows = np.sort(dataset.shuffled[:INSPECTED_ROWS])
+    verdicts = each_left_out(model.fitted.voters.weighted("uniform"), rows, jury, outvoter)
+    if (outvoted := verdicts != dataset.labels[rows]).any():
+        labels = classes.labels[verdicts[outvoted]].tolist()
+        yield Finding(
+            "mislabel",
+            f"Strongly outvoted by their own neighbours, so perhaps mislabelled: {counted(len(labels), 'row')}.",
+            "Take the neighbours' label",
+            labels=dict(zip(dataset.rows[rows[outvoted]].tolist(), labels, strict=True)),
+        )

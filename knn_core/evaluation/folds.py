@@ -1,0 +1,115 @@
+"""Which rows must be held out together, and how the table is dealt into folds."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from knn_core.arrays import Array, Flags, Integers
+from knn_core.errors import KNNError, counted, quoted
+from knn_core.search.copies import Copies
+from knn_core.table.dataset import Dataset
+
+
+@dataclass(frozen=True)
+class Fold:
+    """Positions among a dataset's voting rows."""
+
+    train: Integers
+    test: Integers
+
+
+@dataclass(frozen=True)
+class Groups:
+    """Rows with the same id are never on both sides of a split."""
+
+    ids: Integers
+    notices: tuple[str, ...]  # empty when every row is its own group
+
+    @classmethod
+    def of(cls, dataset: Dataset) -> Self:
+        ids, notices = np.arange(len(dataset.rows)), []
+        patterns, is_copy = find_copies(dataset, by_label=True)
+        if is_copy.any():
+            ids = _joined(ids, np.where(is_copy, patterns, -1))
+            notices.append(
+                f"{counted(is_copy.sum(), 'row')} are copies, and were held out together."
+            )
+        for column in dataset.columns:
+            if column.role == "group":
+                ids = _joined(ids, column.profile.categories.codes[dataset.rows])
+                notices.append(f"Rows with the same {quoted(column.name)} were held out together.")
+        return cls(ids, tuple(notices))
+
+    def folds(self, dataset: Dataset, rows: Integers, count: int) -> list[Fold]:
+        """Deal the groups out class by class. `rows` must be in `dataset.shuffled` order."""
+        units = pd.factorize(self.ids[rows])[0]
+        firsts = np.flatnonzero(np.diff(np.maximum.accumulate(units), prepend=-1))
+        if len(firsts) < 2:
+            raise KNNError("Scoring needs two different rows or groups: one to hold out. Add rows.")
+        count = min(count, len(firsts))
+        fold_of_unit = np.empty(len(firsts), np.int32)
+        by_label = np.argsort(dataset.labels[rows[firsts]], kind="stable")
+        fold_of_unit[by_label] = np.arange(len(firsts)) % count
+        fold_of_row = fold_of_unit[units]
+        return [Fold(rows[fold_of_row != n], rows[fold_of_row == n]) for n in range(count)]
+
+
+def find_copies(dataset: Dataset, *, by_label: bool) -> tuple[Integers, Flags]:
+    """Number the rows' patterns of values, and mark repeats that chance does not account for.
+
+    Chance is the table with each column shuffled on its own (within each class, if `by_label`).
+    Coarse features repeat there too, so rows that merely coincide are not marked.
+    """
+    columns, strata = dataset.values(), np.zeros(len(dataset.rows), np.intp)
+    if by_label and dataset.classes:
+        strata = dataset.labels
+    elif by_label:
+        columns = [*columns, dataset.labels]
+    patterns = _patterns(columns, strata)
+    counts = np.bincount(patterns)
+    if len(counts) == len(patterns):
+        return patterns, np.zeros(len(patterns), bool)
+
+    sizes = np.bincount(strata)[strata]
+    expected = sizes.astype(np.float64)
+    shuffled, order = [], np.argsort(strata, kind="stable")
+    random = np.random.default_rng(0)
+    for column in columns[:: len(columns) // 64 + 1]:
+        cells = pd.factorize(
+            pd.factorize(column, use_na_sentinel=False)[0] * (strata.max() + 1) + strata
+        )[0]
+        expected *= np.bincount(cells)[cells] / sizes
+        dealt = dataset.shuffled[random.permutation(len(order))]
+        shuffled.append(cells[dealt[np.argsort(strata[dealt], kind="stable")]])
+    chance_patterns = _patterns(shuffled, strata[order]).max() + 1
+    # Where the whole table repeats far beyond chance, weaker evidence will do for each pattern.
+    allowed = (
+        5 if len(counts) < 0.7 * chance_patterns else 0.02 * (counts[patterns] - 1).clip(max=10)
+    )
+    return patterns, (counts[patterns] > 1) & (expected < allowed)
+
+
+def _patterns(columns: list[Array], tags: Integers) -> Integers:
+    """Equal numbers for rows that are equal in every column and in their tag."""
+    patterns = tags
+    for start in range(0, len(columns), 8):
+        block = np.nan_to_num(np.column_stack(columns[start : start + 8]).astype(float), nan=np.inf)
+        patterns = Copies.among(block, patterns).point_of_row
+        if patterns.max() == len(patterns) - 1:
+            break
+    return patterns
+
+
+def _joined(ids: Integers, codes: Integers) -> Integers:
+    """Merge the groups that share a code; a negative code joins nothing."""
+    rows = np.flatnonzero(codes >= 0)
+    while True:
+        least = np.full(codes.max() + 1, len(ids))
+        np.minimum.at(least, codes[rows], ids[rows])
+        renamed = np.arange(len(ids))
+        np.minimum.at(renamed, ids[rows], least[codes[rows]])
+        if (renamed[ids] == ids).all():
+            return ids
+        ids = renamed[renamed[ids]]

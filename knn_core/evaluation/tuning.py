@@ -1,0 +1,125 @@
+"""Searches for better settings, and measures the gain on rows that the search never saw."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from knn_core import progress
+from knn_core.arrays import Array, Floats, Integers
+from knn_core.evaluation.column_weights import neighborhood_weights, relevance
+from knn_core.evaluation.every_k import Rehearsal
+from knn_core.evaluation.folds import Groups
+from knn_core.evaluation.held_out import Exam, Split
+from knn_core.evaluation.scores import Evaluation
+from knn_core.search import Neighbors
+from knn_core.table import Settings, TableModel
+from knn_core.table.dataset import Dataset
+from knn_core.voting import WEIGHTS, ClassVoters, Voters
+
+KS = (1, 2, 3, 4, 5, 7, 9, 12, 15, 20, 27, 40)
+MOST_SCORED, MOST_VOTERS, MOST_CELLS = 2500, 50_000, 3_000_000
+FOLDS = 5
+
+
+@dataclass(frozen=True)
+class Tuning:
+    settings: Settings  # the best found
+    before: Evaluation
+    after: Evaluation  # on the same rows, each predicted by a search that did not see it
+
+    def changes(self) -> dict[str, tuple[Any, Any]]:
+        """The settings that differ, each as (old, new)."""
+        old, new = vars(self.before.settings), vars(self.settings)
+        return {name: (old[name], new[name]) for name in old if old[name] != new[name]}
+
+
+def tune(model: TableModel, *, test: Any = None, split: Split | None = None) -> Tuning:
+    """Search k, scaling, metric, vote weights and column weights for a fitted model.
+
+    `test` and `split` are as in `evaluate`. Use the result with `TableModel.from_settings`.
+    """
+    dataset, start = model.dataset, model.settings
+    exam = Exam(dataset, start.k, test, split, FOLDS)
+    found: list[Settings] = []
+
+    def choose(rows: Integers) -> Settings:
+        found.append(best_settings(dataset, exam.groups, start, rows))
+        return found[-1]
+
+    with progress.part(0, 0.05):
+        before = exam.score(start)
+    with progress.part(0.05, 0.85):
+        after = exam.score(start, choose)
+    with progress.part(0.85, 1):
+        best = found[0] if len(exam.folds) == 1 else choose(dataset.shuffled)
+    return Tuning(best, before, replace(after, settings=best))
+
+
+def best_settings(dataset: Dataset, groups: Groups, start: Settings, rows: Integers) -> Settings:
+    """The settings that do best on these rows, which are all that the search looks at."""
+    rows = rows[: min(MOST_VOTERS, max(MOST_CELLS // len(dataset.features), 2000))]
+    if len(np.unique(groups.ids[rows])) < 2:
+        return replace(start, k=min(start.k, len(rows)))
+    rehearsal = Rehearsal(dataset, groups, rows, MOST_SCORED)
+    ks = [k for k in sorted({*KS, start.k}) if k <= rehearsal.largest_k]
+    countings = list(product(WEIGHTS, ks))
+
+    def losses(
+        voters: Voters, neighbors: Neighbors, truth: Array, absent: Integers | None
+    ) -> Array:
+        weighted = {weights: voters.weighted(weights, start.class_weight) for weights in WEIGHTS}
+        return np.array([_loss(weighted[w], neighbors, k, truth, absent) for w, k in countings]).T
+
+    def best_counting(space: Settings) -> tuple[float, Settings]:
+        means = np.average(rehearsal.measure(space, ks[-1], losses), axis=0, weights=importance)
+        weights, k = countings[int(means.argmin())]
+        return round(float(means.min()), 12), replace(space, weights=weights, k=k)
+
+    importance = None
+    if dataset.classes and start.class_weight:
+        importance = 1 / dataset.classes.counts[dataset.labels[rehearsal.scored]]
+    results = progress.each(list(_spaces(dataset, groups, start, rows)), best_counting)
+    return min(results, key=lambda result: result[0])[1]
+
+
+def _loss(
+    voters: Voters, neighbors: Neighbors, k: int, truth: Array, absent: Integers | None
+) -> Floats:
+    """Right-or-wrong is too coarse to rank settings on a small table, so the Brier score joins it."""
+    if not isinstance(voters, ClassVoters):
+        squares: Floats = (
+            (voters.vote(neighbors, k, absent).answers - truth) / (voters.labels.std() or 1)
+        ) ** 2
+        return squares
+    winners, shares, _ = voters.vote(neighbors, k, absent)
+    brier = np.einsum("qc,qc->q", shares, shares) - 2 * shares[np.arange(len(truth)), truth] + 1
+    loss: Floats = (winners != truth) + brier
+    return loss
+
+
+def _spaces(
+    dataset: Dataset, groups: Groups, start: Settings, rows: Integers
+) -> Iterator[Settings]:
+    """The ways to measure distance that are worth trying, the present one first."""
+    yield start
+    learnt = neighborhood_weights(dataset, rows, groups.ids)
+    shares = relevance(dataset, rows) + 1 / len(rows)
+    scalings = ("standard", "minmax") if not dataset.features[0].is_category else ("standard",)
+    options: list[tuple[str, Floats | None]] = [
+        *product(scalings, (None, np.sqrt(shares))),
+        ("standard", shares),
+        ("standard", learnt),
+    ]
+    for (scaling, weights), metric in product(options, ("euclidean", "manhattan")):
+        named = {} if weights is None else _named(dataset, weights)
+        space = replace(start, scaling=scaling, metric=metric, column_weights=named)
+        if space != start and (weights is None or len(weights) > 1):
+            yield space
+
+
+def _named(dataset: Dataset, weights: Floats) -> dict[str, float]:
+    rounded = (weights / weights.max()).round(2).tolist()
+    return {feature.name: weight for feature, weight in zip(dataset.features, rounded, strict=True)}

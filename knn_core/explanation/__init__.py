@@ -1,0 +1,17 @@
+"""Why a query got its answer, as plain data, from the neighbours that gave it."""
+
+from knn_core.explanation.explanation import Explanation, explain
+from knn_core.explanation.report import neighbor_sheet, report
+from knn_core.explanation.review import flips, track_record
+from knn_core.explanation.scripts import knn_script, sklearn_script
+
+__all__ = [
+    "Explanation",
+    "explain",
+    "flips",
+    "knn_script",
+    "neighbor_sheet",
+    "report",
+    "sklearn_script",
+    "track_record",
+]

@@ -1,0 +1,57 @@
+"""Neighbours spelled out as training rows, each with its seat and its share of the vote."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from knn_core.arrays import Array, Floats, Integers
+from knn_core.reading.spelling import distinct_names
+from knn_core.search import Neighbors
+from knn_core.table.dataset import Dataset
+from knn_core.voting import Voters
+
+
+class Ranking(NamedTuple):
+    """Arrays of one shape, nearest first along the last axis."""
+
+    rows: Integers  # among the dataset's voting rows
+    distances: Floats
+    seats: Floats
+    votes: Floats  # as shares of all the votes
+
+
+def rank(
+    voters: Voters, neighbors: Neighbors, k: int, count: int, absent: Integers | None = None
+) -> Ranking:
+    """The `count` nearest rows of each query. The neighbours must reach that far."""
+    voting = neighbors if absent is None else neighbors.less(voters.index.point_of(absent))
+
+    def per_row(per_point: Floats) -> Floats:
+        whole = np.zeros(neighbors.points.shape)
+        whole[:, : per_point.shape[1]] = per_point
+        return whole / np.maximum(voting.copies, 1)
+
+    votes = voters.votes(voting, k, absent)
+    seats, shares = per_row(voting.seats(k)), per_row(votes / votes.sum(axis=1, keepdims=True))
+    return Ranking(*voters.index.nearest_rows(neighbors, count, neighbors.distances, seats, shares))
+
+
+def ranking_table(dataset: Dataset, ranking: Ranking, ranks: Array) -> pd.DataFrame:
+    """Rank, row number, id, label, distance, seat, vote, and the features in original units."""
+    rows = dataset.rows[ranking.rows]
+    own = {
+        "rank": ranks,
+        "row": rows + 1,
+        "distance": ranking.distances,
+        "seat": ranking.seats,
+        "vote": ranking.votes,
+    }
+    ids = [dataset.id_column] if dataset.id_column else []
+    theirs = dataset.frame[[*ids, dataset.label.name, *dataset.feature_names]].take(rows)
+    theirs = theirs.reset_index(drop=True)
+    theirs[dataset.label.name] = dataset.as_labels(dataset.labels[ranking.rows])
+    theirs.columns = pd.Index(distinct_names([*own, *theirs.columns])[len(own) :])
+    ours, split = pd.DataFrame(own), len(ids) + 1
+    parts = ours.iloc[:, :2], theirs.iloc[:, :split], ours.iloc[:, 2:], theirs.iloc[:, split:]
+    return pd.concat(parts, axis=1)

@@ -1,0 +1,56 @@
+"""The sheets of a workbook to file: predictions, the neighbours behind them, and the settings."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from knn_core.arrays import Array
+from knn_core.explanation.ranking import Ranking, rank, ranking_table
+from knn_core.search import Neighbors
+from knn_core.table import TableModel
+from knn_core.table.model import with_queries
+
+MOST_NEIGHBOR_CELLS = 500_000
+LISTED_PAST_K = 20
+
+
+def report(model: TableModel, queries: Any) -> dict[str, pd.DataFrame]:
+    """Frames by sheet name, for `knn_core.writing.to_xlsx`."""
+    batch, dataset = model.read(queries), model.dataset
+    width = model.settings.k * (len(dataset.features) + 8)
+    listed = min(len(batch.frame), max(MOST_NEIGHBOR_CELLS // width, 1))
+    facts = [
+        ("label", model.target_),
+        ("training rows", len(dataset.rows)),
+        *(
+            (name, getattr(model.settings, name))
+            for name in ("k", "scaling", "metric", "p", "weights", "class_weight")
+        ),
+        *((f"column: {c.name}", f"{c.role}, {c.type} ({c.reason})") for c in dataset.columns),
+        *((f"weight: {name}", weight) for name, weight in model.settings.column_weights.items()),
+        *(("notice", notice) for notice in model.notices_),
+    ]
+    if listed < len(batch.frame):
+        facts.append(("notice", f"Neighbours are listed for the first {listed:,} queries."))
+    return {
+        "predictions": with_queries(batch.frame, model.predict(batch)),
+        "neighbours": neighbor_sheet(model, batch.frame.iloc[:listed]),
+        "settings": pd.DataFrame(facts, columns=["setting", "value"]),
+    }
+
+
+def neighbor_sheet(model: TableModel, queries: Any) -> pd.DataFrame:
+    """A row for each query and each training row with a seat, up to 20 more than k for ties."""
+    batch, voters, k = model.read(queries), model.fitted.voters, model.settings.k
+    count = min(k + LISTED_PAST_K, len(voters.labels))
+
+    def summarise(neighbors: Neighbors) -> tuple[Array, ...]:
+        return rank(voters, neighbors, k, count)
+
+    ranking = Ranking(*voters.index.search(batch.points, count, summarise))
+    positions, ranks = np.nonzero((ranking.seats > 0) & ~batch.blank[:, None])
+    seated = Ranking(*(field[positions, ranks] for field in ranking))
+    sheet = ranking_table(model.dataset, seated, ranks + 1)
+    sheet.insert(0, "query", positions + 1, allow_duplicates=True)
+    return sheet
