@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from knn_core.errors import KNNError, quoted
-from knn_core.limits import limits
+from knn_core.limits import MB, limits
 from knn_core.reading.reader import Source, read_bytes
 from knn_core.reading.result import DECLARED_ROLES
 from knn_core.samples import SAMPLES
@@ -25,6 +25,7 @@ from knn_core.table.roles import resolve_names
 FORMAT, VERSION = "knn-workspace", 1
 LONGEST_LINK = 6000  # characters; proxies commonly refuse a request line over 8 kB
 LARGEST_LINKED = 1_000_000  # bytes, unpacked
+_COMPACT: dict[str, Any] = {"separators": (",", ":"), "ensure_ascii": False, "allow_nan": False}
 _DTYPES = {"integer": "int64", "number": "float64", "text": "str", "category": "category"}
 _KINDS = {"integer": {int}, "number": {int, float, type(None)}}
 
@@ -63,6 +64,18 @@ class Workspace:
         """The fitted model."""
         return TableModel.from_settings(self.settings).fit(self.training)
 
+    def check_fits_a_file(self) -> None:
+        """Refuse, judging by a sample of rows, a workspace too large to be opened again."""
+        size = 0
+        for frame in (self.training, self.queries):
+            step = frame.size // 20_000 + 1
+            size += step * len(json.dumps(_columns_of(frame[::step]), **_COMPACT).encode())
+        if size > limits().file_mb * MB:
+            raise KNNError(
+                f"A workspace file of this would be over the limit of {limits().file_mb} MB. "
+                "Download the training table and the predictions instead."
+            )
+
     def to_bytes(self) -> bytes:
         """The workspace file. It holds the whole training table, even a built-in one."""
         return self._encoded(with_table=True)
@@ -87,9 +100,7 @@ class Workspace:
             "training": _columns_of(self.training) if with_table else None,
             "queries": _columns_of(self.queries),
         }
-        return json.dumps(
-            document, separators=(",", ":"), ensure_ascii=False, allow_nan=False
-        ).encode()
+        return json.dumps(document, **_COMPACT).encode()
 
     @classmethod
     def _parsed(cls, data: bytes, what: str) -> Self:

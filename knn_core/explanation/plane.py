@@ -31,7 +31,10 @@ class Grid:
 
 
 class Plane:
-    """`features` names one or two axes; None asks for the two principal components."""
+    """`features` names one or two axes; None asks for the two principal components.
+
+    The axes cover the data, and also the ranges in `at_least`.
+    """
 
     def __init__(
         self,
@@ -39,21 +42,16 @@ class Plane:
         queries: Queries | None,
         position: int | None,
         features: tuple[str, ...] | None,
+        at_least: tuple[tuple[float, float], ...] = (),
     ) -> None:
         self.model = model
         self.queries = queries
         self.position = position
-        scaling, index = model.fitted.scaling, model.fitted.voters.index
-        count = len(scaling.medians)
-        typical = [
-            *scaling.medians,
-            *(np.bincount(f.values + 1).argmax() - 1 for f in model.dataset.features[count:]),
-        ]
-        self.anchor: Floats = scaling.apply([np.array([value]) for value in typical])[0]
-        self.values = np.array(typical, np.float64)
-        if queries is not None and position is not None:
-            self.anchor = queries.points[position]
+        if queries is None or position is None:
+            self.values = np.array([feature.typical() for feature in model.dataset.features])
+        else:
             self.values = np.array([column[position] for column in queries.values], np.float64)
+        self.anchor: Floats = model.fitted.scaling.apply(list(self.values[:, None]))[0]
         self.x: Axis
         self.y: Axis
         if features is None:
@@ -65,9 +63,9 @@ class Plane:
                 if features[1:]
                 else LabelAxis(model)
             )
-        self.is_slice = index.rows.shape[1] > len(features or ()) and (
-            features is not None or index.rows.shape[1] > 2
-        )
+        self.is_slice = len(self.values) > (len(features) if features else 2)
+        for axis, (low, high) in zip((self.x, self.y), at_least, strict=False):
+            axis.range = min(axis.range[0], low), max(axis.range[1], high)
         self._grids: dict[int, Grid] = {}
 
     def answers(self, model: TableModel) -> Array:

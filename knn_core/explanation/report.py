@@ -1,5 +1,6 @@
 """The sheets of a workbook to file: predictions, the neighbours behind them, and the settings."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,26 +11,26 @@ from knn_core.explanation.ranking import Ranking, rank, ranking_table
 from knn_core.search import Neighbors
 from knn_core.table import TableModel
 from knn_core.table.model import with_queries
+from knn_core.table.settings import DIALS
 
 MOST_NEIGHBOR_CELLS = 500_000
 LISTED_PAST_K = 20
 
 
-def report(model: TableModel, queries: Any) -> dict[str, pd.DataFrame]:
-    """Frames by sheet name, for `knn_core.writing.to_xlsx`."""
+def report(
+    model: TableModel, queries: Any, notices: Sequence[str] | None = None
+) -> dict[str, pd.DataFrame]:
+    """Frames by sheet name, for `knn_core.writing.to_xlsx`. `notices` replace the model's own."""
     batch, dataset = model.read(queries), model.dataset
     width = model.settings.k * (len(dataset.features) + 8)
     listed = min(len(batch.frame), max(MOST_NEIGHBOR_CELLS // width, 1))
     facts = [
         ("label", model.target_),
         ("training rows", len(dataset.rows)),
-        *(
-            (name, getattr(model.settings, name))
-            for name in ("k", "scaling", "metric", "p", "weights", "class_weight")
-        ),
+        *((name, getattr(model.settings, name)) for name in DIALS),
         *((f"column: {c.name}", f"{c.role}, {c.type} ({c.reason})") for c in dataset.columns),
         *((f"weight: {name}", weight) for name, weight in model.settings.column_weights.items()),
-        *(("notice", notice) for notice in model.notices_),
+        *(("notice", notice) for notice in (model.notices_ if notices is None else notices)),
     ]
     if listed < len(batch.frame):
         facts.append(("notice", f"Neighbours are listed for the first {listed:,} queries."))

@@ -57,17 +57,22 @@ def knn_script(model: TableModel, queries: Any) -> str:
     )
 
 
+def has_sklearn_twin(model: TableModel, queries: Any) -> bool:
+    """Not for large tables, for balanced votes, which it lacks, or with nothing that varies."""
+    is_balanced = model.settings.class_weight and model.dataset.classes
+    is_small = _is_small(model, model.read(queries).frame)
+    return bool(is_small and not is_balanced and model.fitted.scaling.weights.any())
+
+
 def sklearn_script(model: TableModel, queries: Any) -> str | None:
-    """The same in scikit-learn; None for large tables, and for balanced votes, which it lacks."""
+    """The same predictions from scikit-learn, where it has a way to give them."""
     batch, dataset, settings = model.read(queries), model.dataset, model.settings
-    if (settings.class_weight and dataset.classes) or not _is_small(model, batch.frame):
+    if not has_sklearn_twin(model, batch):
         return None
     scaling, power = model.fitted.scaling, model.fitted.voters.index.metric.power
     weights = dict(zip((f.name for f in dataset.features), scaling.weights.tolist(), strict=True))
     numbers = [f.name for f in dataset.features if not f.is_category and weights[f.name]]
     categories = [f.name for f in dataset.features if f.is_category and weights[f.name]]
-    if not numbers and not categories:
-        return None
     if settings.scaling == "robust":  # where the IQR is 0, scikit-learn divides by 1, not the SD
         for place, feature in enumerate(dataset.features[: len(scaling.spreads)]):
             quartiles = np.quantile(

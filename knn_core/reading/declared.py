@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from knn_core.errors import KNNError, quoted
+from knn_core.errors import KNNError
 from knn_core.reading.delimited import split_cells
 from knn_core.reading.grid import Grid, trimmed
 from knn_core.reading.layout import Layout, check_row_lengths, filled_rows

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from knn_core.arrays import Integers, Floats
+from knn_core.arrays import Floats, Integers
 from knn_core.threads import chunks
 
 SAMPLED_CELLS = 32_768

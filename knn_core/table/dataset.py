@@ -114,6 +114,11 @@ class Dataset:
             hashes = fingerprints(np.nan_to_num(values.astype(np.float64))[:, None], hashes)
         return hashes.argsort()
 
+    def unlabelled(self) -> pd.DataFrame:
+        """The rows that have no label, as queries."""
+        rows = np.delete(np.arange(len(self.frame)), self.rows)
+        return self.frame.take(rows).drop(columns=self.label.name).reset_index(drop=True)
+
     def values(self, rows: Integers | None = None) -> list[Array]:
         """Each feature's values, for some or all of the voting rows."""
         return [

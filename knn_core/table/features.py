@@ -46,6 +46,13 @@ class Feature:
     def is_category(self) -> bool:
         return self.categories is not None and self.ranks is None
 
+    def typical(self) -> float:
+        """The commonest category's code, or a middle value that some row really has."""
+        if self.is_category:
+            return float(np.bincount(self.values - EMPTY).argmax() + EMPTY)
+        known = self.values[~np.isnan(self.values)]
+        return float(np.quantile(known, 0.5, method="lower")) if len(known) else np.nan
+
     def spelled(self, value: float) -> float | str | None:
         """A number or a code as a user would write it; None for a blank."""
         if np.isnan(value):
@@ -92,11 +99,15 @@ class Feature:
         return Reading(numbers.values, blank, note_codes, notes)
 
 
+def is_nameless(queries: pd.DataFrame) -> bool:
+    """Made-up names that skip a number were copied from the training table, and count as names."""
+    return all(str(name) in (str(n), placeholder(n)) for n, name in enumerate(queries.columns))
+
+
 def match_columns(queries: pd.DataFrame, columns: Sequence[Column]) -> dict[str, int]:
     """For each training column that the queries have, its position among theirs."""
     names = [str(name) for name in queries.columns]
-    # Made-up names that skip a number were copied from the training table, and are real names.
-    nameless = all(name in (str(n), placeholder(n)) for n, name in enumerate(names))
+    nameless = is_nameless(queries)
     if nameless and (by_position := _by_position(len(names), columns)):
         return {column.name: place for place, column in enumerate(by_position)}
     features = [column.name for column in columns if column.role == "feature"]

@@ -18,6 +18,8 @@ SCALINGS = {
 ROLES = ("feature", "label", "id", "group", "ignored")
 TYPES = ("number", "category")
 HEAVIEST = 1e6
+# The settings that mean the same for any table.
+DIALS = ("k", "scaling", "metric", "p", "weights", "class_weight")
 
 # One of TYPES, or the categories in order from low to high.
 ColumnType = str | Sequence[str]

@@ -1,0 +1,1 @@
+"""The page and the command line. All kNN arithmetic is in `knn_core`."""

@@ -1,0 +1,3 @@
+from knn_dashboard.cli import main
+
+raise SystemExit(main())

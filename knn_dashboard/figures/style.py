@@ -1,0 +1,123 @@
+"""What all figures share: class colours and shapes, literal text, and the frame."""
+
+import html
+import json
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from plotly.colors import sequential
+
+Figure = dict[str, Any]
+
+# The browser swaps these names for the theme's colours, so a figure suits light and dark alike.
+INK, PAPER, ACCENT = "ink", "paper", "accent"
+MUTED, GRID = "rgba(128,134,148,0.75)", "rgba(128,134,148,0.18)"
+
+# Okabe and Ito's colour-blind safe set, with its yellow darkened and a purple and a grey added.
+COLORS = (
+    "#1f83c4",
+    "#e69f00",
+    "#009e73",
+    "#cc79a7",
+    "#d55e00",
+    "#56b4e9",
+    "#b3a60b",
+    "#8d6fd1",
+    "#8a8f99",
+)
+SHAPES = {
+    "circle": "●",
+    "square": "■",
+    "triangle-up": "▲",
+    "diamond": "◆",
+    "cross": "✚",
+    "triangle-down": "▼",
+    "x": "✖",
+    "triangle-right": "►",
+}
+NUMBER_SCALE = sequential.Viridis
+SHADING = [[0, "rgba(92,124,250,0.04)"], [1, "rgba(92,124,250,0.75)"]]
+
+
+class Palette:
+    """A class keeps its colour and shape while others come and go."""
+
+    def __init__(self, names: Iterable[object] = ()) -> None:
+        self._slots: dict[str, int] = {}
+        for name in names:
+            self.slot(name)
+
+    def slot(self, name: object) -> int:
+        return self._slots.setdefault(str(name), len(self._slots))
+
+    def color(self, name: object) -> str:
+        return COLORS[self.slot(name) % len(COLORS)]
+
+    def shape(self, name: object) -> str:
+        return list(SHAPES)[self.slot(name) % len(SHAPES)]
+
+    def glyph(self, name: object) -> str:
+        return SHAPES[self.shape(name)]
+
+
+def literal(text: object, longest: int = 40) -> str:
+    """A user's text, as Plotly must be given it to show it unchanged."""
+    text = str(text)
+    shortened = text if len(text) <= longest else f"{text[: longest - 1]}…"
+    return html.escape(shortened, quote=False).replace("%", "&#37;").replace("$", "&#36;")
+
+
+def shown(value: Any) -> str:
+    """A cell as a person would read it."""
+    if pd.isna(value):
+        return ""
+    if not isinstance(value, float | np.floating):
+        return str(value)
+    return f"{value:.6g}" if abs(value) < 1e6 else f"{value:.12g}"
+
+
+def figure(
+    traces: list[dict[str, Any]], x: dict[str, Any], y: dict[str, Any], **layout: Any
+) -> Figure:
+    axis = {"gridcolor": GRID, "zeroline": False, "automargin": True, "fixedrange": True}
+    return {
+        "data": traces,
+        "layout": {
+            "xaxis": axis | x,
+            "yaxis": axis | y,
+            "margin": {"l": 48, "r": 8, "t": 28, "b": 40},
+            "paper_bgcolor": "rgba(0,0,0,0)",
+            "plot_bgcolor": "rgba(0,0,0,0)",
+            "font": {"color": INK, "size": 12},
+            "legend": {
+                "orientation": "h",
+                "x": 0,
+                "y": 1,
+                "yanchor": "bottom",
+                "traceorder": "normal",
+            },
+            "hoverlabel": {"bgcolor": PAPER, "font": {"color": INK}, "bordercolor": MUTED},
+            "hovermode": "closest",
+            **layout,
+        },
+    }
+
+
+def titled(text: str, **more: Any) -> dict[str, Any]:
+    return {"title": {"text": literal(text, 60), "standoff": 8}, **more}
+
+
+def ticks(names: Iterable[object], longest: int = 22) -> dict[str, Any]:
+    """An axis with these names at 0, 1, 2 and so on."""
+    texts = [literal(name, longest) for name in names]
+    return {"tickvals": list(range(len(texts))), "ticktext": texts, "showgrid": False}
+
+
+def to_json(spec: Figure) -> str:
+    def listed(array: Any) -> Any:
+        is_float = array.dtype.kind == "f"
+        return (np.where(np.isfinite(array), array, np.array(None)) if is_float else array).tolist()
+
+    return json.dumps(spec, default=listed, separators=(",", ":"))

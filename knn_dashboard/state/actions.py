@@ -1,0 +1,209 @@
+"""What a visitor can do to their work. Each action can be undone, or raises and changes nothing."""
+
+import threading
+from collections.abc import Mapping
+from contextlib import nullcontext, suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from knn_core import KNNError, Settings, Workspace, read_table
+from knn_core.limits import MB
+from knn_core.samples import SAMPLES
+from knn_core.table.dataset import Dataset
+from knn_core.table.features import is_nameless, match_columns
+from knn_core.table.roles import NameFinder
+from knn_core.workspace import is_workspace
+from knn_dashboard.state import editing
+from knn_dashboard.state.work import Origin, Snapshot, Upload, Work
+
+# Reading takes several times a file's size, so large files from different visitors take turns.
+LARGE_FILE = 2 * MB
+_large_reads = threading.Lock()
+
+
+def choose_sample(work: Work, name: str) -> None:
+    work.go_to("the change of table", Snapshot.of_sample(name))
+    work.saved = work.workspace
+
+
+def start_empty(work: Work) -> None:
+    queries = pd.DataFrame({"x": pd.Series(dtype=float), "y": pd.Series(dtype=float)})
+    training = queries.assign(label=pd.Series(dtype="str"))
+    settings = Settings("label", k=3, roles={"x": "feature", "y": "feature"})
+    work.go_to(
+        "the new table",
+        Snapshot(Workspace(training, queries, settings), Origin("Your own table", training)),
+    )
+    work.saved = work.workspace
+
+
+def open_workspace(work: Work, workspace: Workspace, title: str) -> None:
+    title = SAMPLES[workspace.sample].title if workspace.sample else title
+    work.go_to(
+        "opening saved work",
+        Snapshot(workspace, Origin(title, workspace.training, sample=workspace.sample)),
+    )
+    work.saved = workspace
+
+
+def take_upload(work: Work, table: str, upload: Upload) -> None:
+    """Read a file as the "training", "queries" or "test" table, or as a "workspace"."""
+    if table == "workspace" or is_workspace(upload.data):
+        with _large_reads if len(upload.data) > LARGE_FILE else nullcontext():
+            open_workspace(work, Workspace.open(upload.data), upload.name)
+    elif table == "training":
+        _take_training(work, _read(upload))
+    elif table == "test":
+        work.test = _read(upload, work.workspace.training)
+    else:
+        origin = _read(upload, work.workspace.training)
+        workspace = replace(work.workspace, queries=_named_like(origin.frame, work.workspace))
+        work.go_to("the query upload", replace(work.now, workspace=workspace, query_origin=origin))
+
+
+def edit_training(work: Work, training: pd.DataFrame, action: str = "the edit") -> None:
+    """An edit must not make the label jump to another column, or numbers turn into categories."""
+    before, settings = work.workspace.training, work.settings
+    if settings.target is None:
+        with suppress(KNNError):
+            columns = Dataset.survey(before, settings)[1]
+            settings = replace(settings, target=next(c.name for c in columns if c.role == "label"))
+    were_numbers = {
+        name: "number"
+        for name, cells in before.select_dtypes("number").items()
+        if training[name].dtype.kind == "O" and name != settings.target and cells.count() > 1
+    }
+    work.change(
+        action,
+        training=training,
+        settings=replace(settings, types={**were_numbers, **settings.types}),
+    )
+
+
+def add_query(work: Work, values: Mapping[str, Any]) -> None:
+    """Append a query, given by training column names, and choose it."""
+    queries = work.workspace.queries
+    finder = NameFinder(queries.columns)
+    row = {finder.find(name) or name: value for name, value in values.items()}
+    queries = queries.reindex(columns=list(dict.fromkeys([*queries.columns, *row])))
+    work.change("the new query", queries=editing.with_rows(queries, [row]))
+    work.chosen_query = len(queries)
+
+
+def use_unlabelled_rows(work: Work, dataset: Dataset) -> None:
+    work.change("the change of queries", queries=dataset.unlabelled())
+    work.chosen_query, work.example = 0, work.workspace.queries
+
+
+def add_column(work: Work, name: str) -> None:
+    workspace = work.workspace
+    new = {editing.checked_name(workspace.training, name): np.nan}
+    queries = (
+        workspace.queries
+        if new.keys() & set(workspace.queries)
+        else workspace.queries.assign(**new)
+    )
+    work.change("the new column", training=workspace.training.assign(**new), queries=queries)
+
+
+def rename_column(work: Work, old: str, new: str | None) -> None:
+    """Rename a column in both tables and the settings; or drop it, if `new` is None."""
+    workspace = work.workspace
+    names = {name: name for name in workspace.training.columns if name != old}
+    theirs = NameFinder(workspace.queries.columns).find(old)
+    if new is None:
+        if len(names) < 2:
+            raise KNNError("A table needs two columns or more: a label and a feature.")
+        training = workspace.training.drop(columns=old)
+        queries = workspace.queries.drop(columns=theirs or [])
+    else:
+        names[old] = new = editing.checked_name(workspace.training, new)
+        training = workspace.training.rename(columns={old: new})
+        is_free = theirs is not None and new not in workspace.queries
+        queries = workspace.queries.rename(columns={theirs: new} if is_free else {})
+    work.change(
+        "the column change",
+        training=training,
+        queries=queries,
+        settings=workspace.settings.renamed(names),
+    )
+
+
+def set_roles(work: Work, roles: Mapping[str, str]) -> None:
+    settings = work.settings
+    for name, role in roles.items():
+        settings = settings.with_role(name, role)
+    set_settings(work, settings)
+
+
+def set_settings(work: Work, settings: Settings, action: str = "the change of columns") -> None:
+    """Typed queries gain an empty column for any new feature, so that there is a place to type."""
+    settings.check()
+    queries = work.workspace.queries
+    if work.now.query_origin is None:
+        with suppress(KNNError):
+            features = Dataset.of(work.workspace.training, settings).feature_names
+            finder = NameFinder(queries.columns)
+            if missing := [name for name in features if finder.find(name) is None]:
+                queries = queries.reindex(columns=[*queries.columns, *missing])
+    work.change(action, settings=settings, queries=queries)
+
+
+def reset_training(work: Work) -> None:
+    original = work.now.training_origin.frame
+    settings = work.settings.renamed({name: name for name in original.columns})
+    work.change("the reset", training=original, settings=settings)
+
+
+def _read(upload: Upload, like: pd.DataFrame | None = None) -> Origin:
+    with _large_reads if len(upload.data) > LARGE_FILE else nullcontext():
+        table = read_table(upload.data, like=like, **upload.options)
+    return Origin(upload.name, table.frame, upload, table)
+
+
+def _take_training(work: Work, origin: Origin) -> None:
+    """New data starts from the defaults. It keeps queries that the visitor gave, if they fit it."""
+    workspace = Workspace(origin.frame, origin.frame.iloc[:0], Settings())
+    theirs, query_origin = work.workspace.queries, work.now.query_origin
+    if query_origin and query_origin.upload and theirs.shape == query_origin.frame.shape:
+        was_untouched = theirs.set_axis(query_origin.frame.columns, axis=1).equals(
+            query_origin.frame
+        )
+        with suppress(KNNError):
+            if was_untouched:
+                query_origin = _read(query_origin.upload, origin.frame)
+                theirs = _named_like(query_origin.frame, workspace)
+    with suppress(KNNError):
+        dataset = Dataset.of(origin.frame, workspace.settings)
+        finder = NameFinder(theirs.columns)
+        found = [finder.find(name) is not None for name in dataset.feature_names]
+        sample = work.now.training_origin.sample
+        is_example = theirs is work.example or (sample and theirs.equals(SAMPLES[sample].queries()))
+        if len(theirs) and not is_example and (any(found) if query_origin else all(found)):
+            workspace = replace(workspace, queries=theirs)
+        elif len(dataset.rows) < len(dataset.frame):
+            workspace, query_origin = replace(workspace, queries=dataset.unlabelled()), None
+        else:
+            workspace, query_origin = replace(workspace, queries=_typical_row(dataset)), None
+        if workspace.queries is not theirs:
+            work.example = workspace.queries
+    work.go_to("the upload", Snapshot(workspace, origin, query_origin))
+
+
+def _named_like(queries: pd.DataFrame, workspace: Workspace) -> pd.DataFrame:
+    """Columns that match by position take the training names, so that the grid shows the match."""
+    if not is_nameless(queries):
+        return queries
+    try:
+        places = match_columns(queries, Dataset.survey(workspace.training, workspace.settings)[1])
+    except KNNError:  # it is reported beside the predictions
+        return queries
+    return queries.set_axis(list(places), axis=1) if len(places) == queries.shape[1] else queries
+
+
+def _typical_row(dataset: Dataset) -> pd.DataFrame:
+    typical = {feature.name: [feature.spelled(feature.typical())] for feature in dataset.features}
+    return pd.DataFrame(typical)[dataset.feature_names]

@@ -1,0 +1,168 @@
+"""What is computed from one visitor's work, each thing only when looked at and only once."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from knn_core import KNNError, Settings, TableModel, audit, evaluate, explain, k_curve
+from knn_core.evaluation import Evaluation, Finding, KCurve
+from knn_core.evaluation.folds import Groups
+from knn_core.evaluation.held_out import Split
+from knn_core.explanation import Explanation, flips, track_record
+from knn_core.explanation.axes import best_axes
+from knn_core.explanation.plane import Plane
+from knn_core.explanation.review import record_search
+from knn_core.table.dataset import Dataset
+from knn_core.table.queries import Queries
+from knn_core.table.roles import Column
+from knn_dashboard.state.work import Work
+
+Value = TypeVar("Value")
+_PLAIN = (str, int, float, tuple, list, dict, Settings)
+
+
+class Memo:
+    """Keeps the latest value under each name, so its size is bounded.
+
+    Tables and models are never changed in place, so they are compared by identity: unlike a
+    sampled hash, that cannot miss an edit, and unlike a full one it costs nothing.
+    """
+
+    def __init__(self) -> None:
+        self._slots: dict[str, tuple[tuple[Any, ...], Any]] = {}
+
+    def get(self, name: str, inputs: tuple[Any, ...], compute: Callable[[], Value]) -> Value:
+        slot = self._slots.get(name)
+        if slot is None or not all(map(_same, slot[0], inputs)):
+            slot = self._slots[name] = inputs, compute()
+        value: Value = slot[1]
+        return value
+
+    def peek(self, name: str) -> Any:
+        return self._slots.get(name, ((), None))[1]
+
+    def clear(self) -> None:
+        self._slots.clear()
+
+
+def _same(a: Any, b: Any) -> bool:
+    return a is b or (isinstance(a, _PLAIN) and isinstance(b, _PLAIN) and a == b)
+
+
+class Analysis:
+    """Every method may raise KNNError, with a message for the visitor."""
+
+    def __init__(self, work: Work) -> None:
+        self.work = work
+        self.memo = Memo()
+
+    def columns(self) -> list[Column]:
+        training, s = self.work.workspace.training, self.work.settings
+        inputs = training, s.target, s.features, s.roles, s.types
+        return self.memo.get("columns", inputs, lambda: Dataset.survey(training, s)[1])
+
+    def dataset(self) -> Dataset:
+        columns, training = self.columns(), self.work.workspace.training
+        return self.memo.get(
+            "dataset", (columns[0],), lambda: Dataset.from_columns(training, columns)
+        )
+
+    def notices(self) -> list[str]:
+        dataset = self.dataset()
+        return self.memo.get("notices", (dataset,), dataset.notices)
+
+    def model(self) -> TableModel:
+        """The model in force. If the table has shrunk below k, every row votes."""
+        stored, s = self._stored(), self.work.settings
+        k = min(s.k, len(stored.dataset.rows))
+        inputs = stored, k, s.weights, s.class_weight
+        return self.memo.get("model", inputs, lambda: stored.revoted(k, s.weights, s.class_weight))
+
+    def queries(self) -> Queries:
+        stored, frame = self._stored(), self.work.workspace.queries
+        return self.memo.get("queries", (stored, frame), lambda: stored.read(frame))
+
+    def predictions(self) -> pd.DataFrame:
+        return self._predicted()[0]
+
+    def flips(self) -> pd.DataFrame:
+        """The predictions that the last edit or change of setting changed."""
+        return self._predicted()[1]
+
+    def position(self) -> int | None:
+        """The chosen query; if that cannot be answered, the first that can."""
+        blank, chosen = self.queries().blank, self.work.chosen_query
+        if chosen < len(blank) and not blank[chosen]:
+            return chosen
+        return None if blank.all() else int(np.argmin(blank))
+
+    def explanation(self) -> Explanation | None:
+        model, queries, position = self.model(), self.queries(), self.position()
+        if position is None:
+            return None
+        return self.memo.get(
+            "explanation", (model, queries, position), lambda: explain(model, queries, position)
+        )
+
+    def default_axes(self) -> tuple[str, ...]:
+        """They stay put while cells are edited, so the chart does not jump."""
+        dataset = self.dataset()
+        inputs = self.work.now.training_origin, dataset.label.name, dataset.feature_names
+        return self.memo.get("axes", inputs, lambda: best_axes(dataset))
+
+    def plane(
+        self, axes: tuple[str, ...] | None, at_least: tuple[tuple[float, float], ...] = ()
+    ) -> Plane:
+        stored = self._stored()
+        try:
+            queries, position = self.queries(), self.position()
+        except KNNError:  # the training rows are still worth seeing
+            queries, position = None, None
+        inputs = stored, queries, position, axes, at_least
+        return self.memo.get(
+            "plane", inputs, lambda: Plane(stored, queries, position, axes, at_least)
+        )
+
+    def track_record(self) -> pd.DataFrame:
+        stored, model = self._stored(), self.model()
+        search = self.memo.get("record search", (stored,), lambda: record_search(stored))
+        return self.memo.get("record", (model,), lambda: track_record(model, search))
+
+    def curve(self) -> KCurve:
+        model, dataset = self.model(), self.dataset()
+        groups = self.memo.get("groups", (dataset,), lambda: Groups.of(dataset))
+        inputs = self._stored(), model.settings.weights, model.settings.class_weight
+        return self.memo.get("curve", inputs, lambda: k_curve(model, groups))
+
+    def evaluation(self, test: pd.DataFrame | None, split: Split | None) -> Evaluation:
+        model = self.model()
+        return self.memo.get(
+            "evaluation", (model, test, split), lambda: evaluate(model, test=test, split=split)
+        )
+
+    def findings(self, evaluation: Evaluation) -> list[Finding]:
+        return self.memo.get("audit", (evaluation,), lambda: audit(self.model(), evaluation))
+
+    def _stored(self) -> TableModel:
+        """The scaled and indexed rows, which no way of counting votes changes."""
+        dataset, s = self.dataset(), self.work.settings
+        inputs = dataset, s.scaling, s.metric, s.p, s.column_weights
+        return self.memo.get(
+            "stored", inputs, lambda: TableModel.from_settings(replace(s, k=1)).fit(dataset)
+        )
+
+    def _predicted(self) -> tuple[pd.DataFrame, pd.DataFrame, tuple[Any, ...]]:
+        model, queries, now = self.model(), self.queries(), self.work.now
+        subject = now.training_origin, now.query_origin, model.target_
+
+        def predict() -> tuple[pd.DataFrame, pd.DataFrame, tuple[Any, ...]]:
+            after, earlier = model.predict(queries), self.memo.peek("predictions")
+            # Once rows are deleted, positions no longer say which query is which.
+            comparable = earlier and earlier[2] == subject and len(earlier[0]) <= len(after)
+            before = earlier[0] if comparable else after.iloc[:0]
+            return after, flips(before["prediction"], after["prediction"]), subject
+
+        return self.memo.get("predictions", (model, queries), predict)

@@ -1,0 +1,95 @@
+"""Changes to a table. Grids hold text, so that what is typed is read as a file would be."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from knn_core.errors import KNNError, quoted
+from knn_core.limits import limits
+from knn_core.table.profile import numbers_in
+from knn_core.writing import column_text
+
+
+def as_text(frame: pd.DataFrame) -> pd.DataFrame:
+    """Every cell as the text that a grid shows."""
+    columns = {name: pd.array(column_text(cells), "str") for name, cells in frame.items()}
+    return pd.DataFrame(columns, index=frame.index)
+
+
+def with_cells(frame: pd.DataFrame, changes: Mapping[int, Mapping[str, Any]]) -> pd.DataFrame:
+    """The frame with new values, given by row position and column name."""
+    by_column: dict[str, dict[int, Any]] = {}
+    for row, cells in changes.items():
+        for name, value in cells.items():
+            by_column.setdefault(name, {})[row] = value
+    frame = frame.copy(deep=False)
+    for name, values in by_column.items():
+        frame[name] = _with_values(frame[name], values)
+    return frame
+
+
+def with_rows(
+    frame: pd.DataFrame, rows: list[Mapping[str, Any]], at: int | None = None
+) -> pd.DataFrame:
+    """The frame with rows inserted at a position, or at the end."""
+    if not rows:
+        return frame
+    limits().check_shape(len(frame) + len(rows), frame.shape[1])
+    at = len(frame) if at is None else at
+    sources = np.insert(np.arange(len(frame)), at, np.full(len(rows), -1))
+    longer = frame.reset_index(drop=True).reindex(sources).reset_index(drop=True)
+    longer = with_cells(longer, dict(enumerate(rows, start=at)))
+    return _whole_again(longer, frame)
+
+
+def without_rows(frame: pd.DataFrame, rows: Iterable[int]) -> pd.DataFrame:
+    rows = list(rows)
+    return frame.drop(frame.index[rows]).reset_index(drop=True) if rows else frame
+
+
+def checked_name(frame: pd.DataFrame, name: str) -> str:
+    """A name for a new or renamed column."""
+    name = " ".join(name.split())
+    if not name:
+        raise KNNError("Type a name for the column first.")
+    if name in frame.columns:
+        raise KNNError(f"There is already a column {quoted(name)}. Choose another name.")
+    return name
+
+
+def _with_values(column: pd.Series, values: Mapping[int, Any]) -> pd.Series:
+    """A number column stays one while every new cell is plainly a number, and else keeps the text."""
+    texts = pd.Series(
+        [None if pd.isna(v) else str(v).strip() or None for v in values.values()], dtype="str"
+    )
+    rows = list(values)
+    if column.dtype.kind in "iuf":
+        numbers = numbers_in(texts, insist=True)
+        is_code = texts.str.fullmatch(r"0\d+").any()
+        if not (len(numbers.strays) or len(numbers.bounds) or len(numbers.guesses) or is_code):
+            changed = column.to_numpy(np.float64, na_value=np.nan, copy=True)
+            changed[rows] = numbers.values
+            return _narrowed(pd.Series(changed, column.index), column)
+    result = pd.Series(column_text(column), column.index, dtype="str")
+    result.iloc[rows] = texts.to_numpy()
+    return result.astype("category") if isinstance(column.dtype, pd.CategoricalDtype) else result
+
+
+def _whole_again(frame: pd.DataFrame, before: pd.DataFrame) -> pd.DataFrame:
+    for name in before.select_dtypes("integer"):
+        frame[name] = _narrowed(frame[name], before[name])
+    return frame
+
+
+def _narrowed(column: pd.Series, before: pd.Series) -> pd.Series:
+    """Whole numbers stay whole, so that a label 1 does not become 1.0."""
+    was_whole = before.dtype.kind != "f" or before.hasnans or not len(before)
+    if (
+        was_whole
+        and column.dtype.kind == "f"
+        and ((column % 1 == 0) & (column.abs() < 2**53)).all()
+    ):
+        return column.astype(np.int64)
+    return column

@@ -1,0 +1,1 @@
+"""The tabs and panels: the only place that draws widgets."""

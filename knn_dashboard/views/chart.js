@@ -1,0 +1,94 @@
+// Draws a Plotly figure and reports clicks. Unlike st.plotly_chart it updates the chart in place,
+// which keeps the zoom, and it reports where a click fell even if no point is there.
+
+function loadPlotly(path) {
+  window.knnPlotly ??= new Promise((resolve, reject) => {
+    const script = document.createElement("script");
+    script.src = location.pathname.replace(/\/?$/, "/") + path;
+    script.onload = () => resolve(window.Plotly);
+    script.onerror = (error) => {
+      delete window.knnPlotly;
+      reject(error);
+    };
+    document.head.append(script);
+  });
+  return window.knnPlotly;
+}
+
+function themed(spec, element) {
+  const css = getComputedStyle(element);
+  const theme = (name) => css.getPropertyValue(`--st-${name}`).trim();
+  const colors = {
+    ink: theme("text-color"),
+    paper: theme("background-color"),
+    accent: theme("primary-color"),
+  };
+  const swap = (value) => (Array.isArray(value) ? value.map(swap) : (colors[value] ?? value));
+  const figure = JSON.parse(spec, (key, value) => (key.endsWith("color") ? swap(value) : value));
+  figure.layout.font.family = theme("font");
+  figure.layout.modebar = { bgcolor: colors.paper, color: "#8a8f99", activecolor: colors.ink };
+  return [figure, colors.ink];
+}
+
+async function draw(plot) {
+  const Plotly = await loadPlotly(plot.input.library);
+  const { spec, height, zoomable } = plot.input;
+  const [figure, ink] = themed(spec, plot);
+  const state = `${ink}${plot.clientWidth}${height}${spec}`;
+  if (!plot.isConnected || !plot.clientWidth || plot.drawn === state) return;
+  const isNew = !plot.drawn;
+  plot.drawn = state;
+  await Plotly.react(plot, figure.data, { ...figure.layout, height, width: plot.clientWidth }, {
+    displaylogo: false,
+    showSendToCloud: false,
+    showTips: false,
+    doubleClick: false,
+    displayModeBar: zoomable && "hover",
+    modeBarButtons: [["zoom2d", "pan2d", "zoomIn2d", "zoomOut2d", resetButton(Plotly), "toImage"]],
+  });
+  if (isNew) plot.on("plotly_click", (event) => reportClick(plot, event));
+}
+
+function resetButton(Plotly) {
+  window.knnReset ??= {
+    name: "Show everything",
+    icon: Plotly.Icons.home,
+    click: (plot) => {
+      const { xaxis, yaxis } = JSON.parse(plot.input.spec).layout;
+      Plotly.relayout(plot, { "xaxis.range": xaxis.range, "yaxis.range": yaxis.range });
+    },
+  };
+  return window.knnReset;
+}
+
+function reportClick(plot, { points, xvals, yvals }) {
+  if (!plot.input.clickable) return;
+  const point = points?.[0];
+  plot.send("click", {
+    x: xvals?.[0] ?? point.x,
+    y: yvals?.[0] ?? point.y,
+    on: point?.data.meta ?? null,
+    number: point?.customdata ?? null,
+  });
+}
+
+export default function ({ parentElement, data, setTriggerValue }) {
+  let plot = parentElement.querySelector(".knn-chart");
+  if (!plot) {
+    plot = parentElement.appendChild(document.createElement("div"));
+    plot.className = "knn-chart";
+    plot.setAttribute("role", "figure");
+    // A change of theme starts no rerun, but it does change the inherited colour.
+    plot.addEventListener("transitionend", (event) => event.target === plot && draw(plot));
+    plot.resizes = new ResizeObserver(() => draw(plot));
+    plot.resizes.observe(plot);
+  }
+  plot.style.height = `${data.height}px`;
+  plot.setAttribute("aria-label", data.description);
+  Object.assign(plot, { input: data, send: setTriggerValue });
+  draw(plot);
+  return () => {
+    plot.resizes.disconnect();
+    window.Plotly?.purge(plot);
+  };
+}

@@ -1,0 +1,52 @@
+"""The first tab: the whole main job on one screen."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from knn_core.errors import counted, quoted
+from knn_dashboard.state.analysis import Analysis
+from knn_dashboard.views import map_panel, neighbors, predictions, tables, why
+from knn_dashboard.views.messages import calmly, caption, working
+
+
+def show(analysis: Analysis) -> None:
+    status = st.container()
+    left, right = st.columns([9, 11], gap="medium")
+    with left:
+        tables.queries(analysis)
+        answers = st.container()
+        tables.training(analysis)
+    with status:
+        _settings_line(analysis)
+        stopped = True
+        with calmly(quiet=True), working("Predicting"):
+            stopped = False
+            analysis.predictions()
+    if stopped:
+        return
+    with right:
+        map_panel.show(analysis)
+    with answers:
+        predictions.show(analysis)
+    with right:
+        neighbors.show(analysis)
+    if (fold := st.expander("Why this answer?", key="why fold", on_change="rerun")).open:
+        with fold, calmly(quiet=True):
+            why.show(analysis)
+
+
+def _settings_line(analysis: Analysis) -> None:
+    wanted, line = analysis.work.settings, analysis.work.settings.summary()
+    with calmly(quiet=True):
+        dataset = analysis.dataset()
+        k = min(wanted.k, len(dataset.rows))
+        task = "Predicting" if dataset.classes else "Averaging"
+        features = counted(len(dataset.features), "feature")
+        line = f"{task} {quoted(dataset.label.name)} from {features} · {replace(wanted, k=k).summary()}"
+        if k < wanted.k:
+            line += f". k was {wanted.k}, but the table has only {counted(k, 'labelled row')}."
+        elif dataset.classes and len(dataset.classes.labels) == 1:
+            line += ". There is only one class so far, so it always wins."
+    with st.container(key="settings_line"):
+        caption(line)

@@ -1,0 +1,157 @@
+"""Making the model better: the audit's findings, tuning, and which columns matter."""
+
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from knn_core import tune
+from knn_core.evaluation import Evaluation, Finding, Tuning
+from knn_core.evaluation.column_weights import relevance
+from knn_core.evaluation.held_out import Split
+from knn_dashboard.figures import scores
+from knn_dashboard.state import actions, editing
+from knn_dashboard.state.analysis import Analysis
+from knn_dashboard.views.cells import label_cell
+from knn_dashboard.views.components import Row, chart, listing
+from knn_dashboard.views.messages import caption, markdown, working
+from knn_dashboard.views.widgets import action, title_bar
+
+MOST_LISTED = 200
+ASKED, RESULT, TASK = "tuning asked", "tuning", "Tuning"
+_NAMES = {"k": "k", "scaling": "scaling", "metric": "distance", "weights": "votes"}
+
+
+def findings(analysis: Analysis, evaluation: Evaluation) -> None:
+    st.subheader("Worth checking", anchor=False)
+    with working("Checking the table"):
+        found = analysis.findings(evaluation)
+    with st.container(key="audit"):
+        if not found:
+            st.caption("Nothing stands out.")
+        for number, finding in enumerate(found):
+            with st.container(border=True):
+                st.markdown(markdown(finding.message))
+                if finding.labels:
+                    _proposed_labels(analysis, finding)
+                st.button(
+                    finding.fix,
+                    key=f"fix_{finding.kind}_{number}",
+                    on_click=action(_fix, analysis, finding),
+                )
+
+
+def tuning(analysis: Analysis, test: pd.DataFrame | None, split: Split | None) -> None:
+    work, state = analysis.work, st.session_state
+    title_bar("Tuning", "tuning").button(
+        "Tune for me", key="tune", type="primary", on_click=_ask_to_tune, args=[analysis]
+    )
+    if state.pop(ASKED, False):  # any click starts a new run, which abandons the search
+        with working(TASK):
+            result = tune(analysis.model(), test=test, split=split)
+        is_better = _gain(result) >= 0
+        if is_better:
+            work.change("the tuning", settings=result.settings)
+        analysis.memo.get(RESULT, (result,), lambda: (result, work.workspace, is_better))
+        st.rerun()
+    last = analysis.memo.peek(RESULT)
+    with st.container(key="tuning"):
+        if (
+            last
+            and last[1].training is work.workspace.training
+            and last[1].settings == work.settings
+        ):
+            _outcome(last[0], was_applied=last[2])
+        else:
+            caption("Tries values of k, scalings, distances, ways to vote and column weights.")
+
+
+def column_relevance(analysis: Analysis) -> None:
+    dataset, settings = analysis.dataset(), analysis.work.settings
+    if len(dataset.features) < 2:
+        return
+    st.subheader("Which columns matter", anchor=False)
+    names = [feature.name for feature in dataset.features]
+    shares = analysis.memo.get("relevance", (dataset,), lambda: relevance(dataset))
+    charts = [(shares, "share of the column's variation that goes with the label", ".0%")]
+    if settings.column_weights:
+        charts.append((dataset.column_weights(settings), "weight in the distance", ".2f"))
+    for place, (values, title, number) in zip(st.columns(2, gap="medium"), charts, strict=False):
+        with place:
+            height = 60 + 24 * min(len(names), scores.MOST_BARS)
+            chart(scores.column_bars(pd.Series(values, names), title, number), title, title, height)
+
+
+def _ask_to_tune(analysis: Analysis) -> None:
+    st.session_state[ASKED] = True
+    analysis.work.stopped.discard(TASK)
+
+
+def _fix(analysis: Analysis, finding: Finding) -> None:
+    if finding.settings:
+        actions.set_settings(analysis.work, finding.settings, "the fix")
+    elif finding.labels:
+        _relabel(analysis, dict(finding.labels))
+    else:
+        _ask_to_tune(analysis)
+
+
+def _relabel(analysis: Analysis, labels: dict[int, Any]) -> None:
+    name, work = analysis.dataset().label.name, analysis.work
+    changes = {row: {name: label} for row, label in labels.items()}
+    actions.edit_training(work, editing.with_cells(work.workspace.training, changes), "the fix")
+
+
+def _proposed_labels(analysis: Analysis, finding: Finding) -> None:
+    dataset = analysis.dataset()
+    listed = list(finding.labels.items())[:MOST_LISTED]
+    present = dataset.as_labels(
+        dataset.labels[dataset.rows.searchsorted([row for row, _ in listed])]
+    )
+    rows = [
+        Row([str(row + 1), label_cell(analysis, old), label_cell(analysis, new)], pick=row)
+        for (row, new), old in zip(listed, present, strict=True)
+    ]
+    columns = ["row", "label", "click to change just this row to"]
+    listing(
+        columns,
+        rows,
+        f"proposed {finding.kind}",
+        150,
+        on_pick=lambda row: _relabel(analysis, {row: finding.labels[row]}),
+    )
+
+
+def _headline(evaluation: Evaluation) -> tuple[str, float]:
+    if evaluation.classes is None:
+        return "rmse", evaluation.scores["rmse"]
+    name = "balanced_accuracy" if evaluation.settings.class_weight else "accuracy"
+    return name, evaluation.scores[name]
+
+
+def _gain(result: Tuning) -> float:
+    (name, before), (_, after) = _headline(result.before), _headline(result.after)
+    return before - after if name == "rmse" else after - before
+
+
+def _outcome(result: Tuning, *, was_applied: bool) -> None:
+    (name, before), (_, after) = _headline(result.before), _headline(result.after)
+    change = (
+        f"error {before:.4g} → {after:.4g}"
+        if name == "rmse"
+        else f"{name.replace('_', ' ')} {before:.1%} → {after:.1%}"
+    )
+    measured = f"On rows that the search never saw: {change}."
+    if not was_applied or not result.changes():
+        st.info(f"{measured} Tuning did not help, so your settings stay.")
+        return
+    changes = [
+        f"{_NAMES[setting]}: {old} → {new}"
+        if setting in _NAMES
+        else "column weights: learnt"
+        if new
+        else "column weights: equal"
+        for setting, (old, new) in result.changes().items()
+    ]
+    st.success(f"{measured}\n\nChanged {'; '.join(changes)}.")
+    caption("Trust this figure over the one at the top, whose rows helped to choose the settings.")

@@ -1,0 +1,155 @@
+"""The chart panel: its axes, and what a click on it does."""
+
+from functools import partial
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from knn_core.errors import counted
+from knn_core.explanation.plane import Plane
+from knn_dashboard.figures.neighborhood import MOST_ROWS, blank_sheet, neighborhood
+from knn_dashboard.state import actions, editing
+from knn_dashboard.state.analysis import Analysis
+from knn_dashboard.views.cells import palette_of
+from knn_dashboard.views.components import Click, chart
+from knn_dashboard.views.messages import calmly, caption, working
+from knn_dashboard.views.widgets import title_bar
+
+HEIGHT = 405
+BLANK_SHEET = ((0.0, 10.0), (0.0, 10.0))
+DESCRIPTION = "Training rows and queries, on the regions where each answer wins"
+Ranges = tuple[tuple[float, float], ...]
+
+
+def show(analysis: Analysis) -> None:
+    bar = title_bar("Chart", "chart")
+    with calmly(quiet=True):
+        features = [column for column in analysis.columns() if column.role == "feature"]
+        label = next(column for column in analysis.columns() if column.role == "label")
+        is_empty = not label.profile.filled
+        is_flat = len(features) == 2 and all(c.profile.numbers for c in features)
+        can_draw = is_flat and (is_empty or label.type == "category")
+        pen = _pen(analysis, bar, is_empty=is_empty) if can_draw else None
+        if is_empty and pen is not None:
+            names = [column.name for column in features]
+            analysis.memo.get("sheet", (analysis.work.now.training_origin,), lambda: BLANK_SHEET)
+            chart(
+                blank_sheet(names, BLANK_SHEET),
+                "chart",
+                DESCRIPTION,
+                HEIGHT,
+                partial(_draw, analysis, names, pen, None),
+            )
+            caption("Click to draw a training point, or type rows into the table.")
+        else:
+            _map(analysis, bar, pen)
+
+
+def _map(analysis: Analysis, bar: DeltaGenerator, pen: str | None) -> None:
+    work, model = analysis.work, analysis.model()
+    with working("Drawing the regions"):
+        axes = _axes(analysis, bar)
+        origin = work.now.training_origin
+        sheet: Ranges = ()
+        if pen is not None:  # the axes must not move under a hand that is drawing
+            sheet = analysis.memo.get("sheet", (origin,), lambda: _ranges(analysis.plane(axes)))
+        plane = analysis.plane(axes, sheet)
+        answered = plane.queries is not None and plane.position is not None
+        predictions = analysis.predictions() if answered else None
+        figure = neighborhood(
+            plane,
+            model,
+            palette_of(analysis),
+            predictions,
+            analysis.explanation() if answered else None,
+        )
+    figure["layout"]["uirevision"] = f"{id(origin)} {axes}"
+    on_click = (
+        partial(_ask, analysis, plane)
+        if pen is None
+        else partial(_draw, analysis, list(axes or ()), pen, plane)
+    )
+    chart(figure, "chart", DESCRIPTION, HEIGHT, on_click)
+    caption(_legend(plane, is_drawing=pen is not None))
+
+
+def _ranges(plane: Plane) -> Ranges:
+    return plane.x.range, plane.y.range
+
+
+def _axes(analysis: Analysis, bar: DeltaGenerator) -> tuple[str, ...] | None:
+    dataset, default = analysis.dataset(), analysis.default_axes()
+    names = dataset.feature_names
+    if len(names) <= 2:
+        return default
+    key = f"{id(analysis.work.now.training_origin)} {default}"
+    with bar.popover("Axes", type="tertiary", key="axes"):
+        can_rotate = sum(not feature.is_category for feature in dataset.features) >= 2
+        is_rotated = can_rotate and st.toggle(
+            "Show the two directions of most variation (PCA)", key="pca"
+        )
+        x = st.selectbox(
+            "Across", names, names.index(default[0]), key=f"x {key}", disabled=is_rotated
+        )
+        y = st.selectbox("Up", names, names.index(default[1]), key=f"y {key}", disabled=is_rotated)
+    return None if is_rotated else tuple(dict.fromkeys((x, y)))
+
+
+def _pen(analysis: Analysis, bar: DeltaGenerator, *, is_empty: bool) -> str | None:
+    """The class that a click draws; None while clicks place queries."""
+    key = id(analysis.work.now.training_origin)
+    place = bar.container(width="content")
+    is_drawing = bar.container(key="draw", width="content").toggle(
+        "Draw points", key=f"draw {key}", value=analysis.work.now.training_origin.frame.empty
+    )
+    if not is_drawing and not is_empty:
+        return None
+    classes = [] if is_empty else analysis.dataset().classes.names.tolist()  # type: ignore[union-attr]
+    starters = ["A", "B", "C"] if analysis.work.now.training_origin.frame.empty else []
+    with place.container(key="pen"):
+        pen: str = st.selectbox(
+            "Class to draw",
+            sorted({*classes, *starters}) or ["A"],
+            key=f"pen {key}",
+            accept_new_options=True,
+            label_visibility="collapsed",
+            width=200,
+        )
+    return pen
+
+
+def _ask(analysis: Analysis, plane: Plane, click: Click) -> None:
+    if click.on == "query" and click.number is not None:
+        analysis.work.chosen_query = click.number
+    else:
+        actions.add_query(analysis.work, plane.row_at(click.x, click.y))
+
+
+def _draw(
+    analysis: Analysis, names: list[str], pen: str, plane: Plane | None, click: Click
+) -> None:
+    work, training = analysis.work, analysis.work.workspace.training
+    if click.on == "row" and click.number is not None:
+        actions.edit_training(work, editing.without_rows(training, [click.number]))
+        return
+    row = (
+        plane.row_at(click.x, click.y)
+        if plane
+        else dict(zip(names, (round(click.x, 1), round(click.y, 1)), strict=True))
+    )
+    label = next(column.name for column in analysis.columns() if column.role == "label")
+    actions.edit_training(work, editing.with_rows(training, [{**row, label: pen}]))
+
+
+def _legend(plane: Plane, *, is_drawing: bool) -> str:
+    if is_drawing:
+        return "Click to add a point of the chosen class; click a point to remove it. Type in the box for a new class."
+    rows = len(plane.model.dataset.rows)
+    text = "Shading shows the answer at each spot; the dotted line is the k-th distance. Click to add a query."
+    if plane.is_slice:
+        through = "a typical row" if plane.position is None else f"query {plane.position + 1}"
+        text = (
+            f"A slice of the real {len(plane.values)}-feature model through {through}. Neighbours are found "
+            "with every feature, so a point that looks near may not be. Click to add a query."
+        )
+    return text + f" About {MOST_ROWS} of {counted(rows, 'row')} are drawn." * (rows > MOST_ROWS)

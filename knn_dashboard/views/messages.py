@@ -1,0 +1,83 @@
+"""Messages that hold users' text, and the calm handling of errors and long work."""
+
+import re
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import streamlit as st
+
+from knn_core import KNNError, progress
+from knn_dashboard.state.session import current_work
+
+PATIENCE = 0.4  # seconds before a progress bar appears
+REDRAW = 0.1
+_QUOTED = re.compile(r"(?<![\w'])'(.+?)'(?=$|[\s.,:;)])")
+
+
+class Stopped(Exception):
+    """The visitor abandoned the work that this panel needs."""
+
+
+def markdown(message: str) -> str:
+    """A message as Markdown that shows just its characters.
+
+    Escaping alone leaves arrows, emoji and links active, so 'quoted' values become code spans.
+    """
+    pieces = _QUOTED.split(" ".join(message.split()))
+    pieces[::2] = [re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", piece) for piece in pieces[::2]]
+    pieces[1::2] = map(code_span, pieces[1::2])
+    return "".join(pieces)
+
+
+def code_span(text: str) -> str:
+    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    # Streamlit rewrites ":material/" even here, unless an invisible joiner breaks it up.
+    text = " ".join(text.split()).replace(":material/", ":\u2060material/")
+    return f"{fence} {text} {fence}"
+
+
+def caption(message: str) -> None:
+    st.caption(markdown(message))
+
+
+@contextmanager
+def calmly(*, quiet: bool = False) -> Iterator[None]:
+    """Bad input ends the panel with a message in its place; `quiet` if it is said elsewhere."""
+    try:
+        yield
+    except KNNError as error:
+        if not quiet:
+            st.info(markdown(str(error)))
+    except Stopped:
+        pass
+
+
+@contextmanager
+def working(task: str) -> Iterator[None]:
+    """Show progress if the block takes a while, with a button that abandons it."""
+    work, slot = current_work(), st.empty()
+    if task in work.stopped:
+        with slot.container(horizontal=True, vertical_alignment="center"):
+            st.caption(f"Stopped: {task.lower()}.")
+            st.button("Resume", key=f"resume {task}", on_click=work.stopped.discard, args=[task])
+        raise Stopped
+    due, bar = time.monotonic() + PATIENCE, None
+
+    def show(done: float) -> None:
+        nonlocal due, bar
+        if time.monotonic() < due:
+            return
+        due = time.monotonic() + REDRAW
+        if bar is None:
+            row = slot.container(horizontal=True, vertical_alignment="center")
+            bar = row.empty()
+            row.button("Stop", key=f"stop {task}", on_click=work.stopped.add, args=[task])
+        bar.progress(min(done, 1.0), f"{task}…")  # Streamlit interrupts here, if asked to
+
+    try:
+        with progress.watching(show):
+            yield
+    finally:
+        if bar is not None:
+            slot.empty()

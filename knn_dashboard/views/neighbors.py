@@ -1,0 +1,72 @@
+"""The neighbour table: who voted for the chosen query, by rank."""
+
+from fractions import Fraction
+
+import streamlit as st
+
+from knn_core.explanation import Explanation
+from knn_dashboard.figures.style import shown
+from knn_dashboard.state.analysis import Analysis
+from knn_dashboard.views.cells import label_cell
+from knn_dashboard.views.components import Row, listing
+from knn_dashboard.views.messages import calmly
+from knn_dashboard.views.widgets import title_bar
+
+MOST_COLUMNS, MOST_ROWS = 45, 120
+HEIGHT = 262
+
+
+def show(analysis: Analysis) -> None:
+    explanation = None
+    with calmly(quiet=True):
+        explanation = analysis.explanation()
+    whose = f" of query {explanation.position + 1}" if explanation else ""
+    everyone = title_bar(f"Nearest neighbours{whose}", "neighbors").toggle(
+        "All rows", key="all_neighbors"
+    )
+    with st.container(key="neighbors"):
+        if explanation is None:
+            st.caption("They appear here once there is an answer.")
+        elif everyone:
+            table = analysis.memo.get(
+                "everyone", (explanation,), lambda: explanation.neighbors(everyone=True)
+            )
+            st.dataframe(table, hide_index=True, height=HEIGHT, row_height=29, placeholder="")
+        else:
+            shortlist(analysis, explanation, "neighbor_rows")
+
+
+def shortlist(analysis: Analysis, explanation: Explanation, key: str) -> None:
+    table = explanation.neighbors().iloc[:, :MOST_COLUMNS]
+    if len(table) > MOST_ROWS:
+        table = table.drop(table.index[MOST_ROWS - 6 : -6])
+    distance = list(table.columns).index("distance")
+    label = distance - 1
+    rows, last_rank = [], 0
+    for values in table.itertuples(index=False, name=None):
+        if skipped := values[0] - last_rank - 1:
+            rows.append(Row([f"and {skipped:,} more"]))
+        last_rank, (length, seat, vote) = values[0], values[distance : distance + 3]
+        cells = [
+            *map(shown, values[:label]),
+            label_cell(analysis, values[label]),
+            f"{length:.4f}" if 0.01 <= length < 1e5 else f"{length:.4g}",
+            {"text": _percent(vote), "aside": _fraction(seat)} if seat else "–",
+            *map(shown, values[distance + 3 :]),
+        ]
+        rows.append(Row(cells, "" if seat else "muted"))
+    if last_rank < explanation.seated:
+        rows.append(Row([f"and {explanation.seated - last_rank:,} more"]))
+    table = table.drop(columns="seat")
+    numeric = [
+        dtype.kind in "iuf" and place >= distance for place, dtype in enumerate(table.dtypes)
+    ]
+    listing(list(table.columns), rows, key, HEIGHT, numeric)
+
+
+def _percent(share: float) -> str:
+    return f"{share:.0%}" if share >= 0.02 or not share else f"{100 * share:.2g}%"
+
+
+def _fraction(seat: float) -> str:
+    return "" if seat == 1 else f"{Fraction(seat).limit_denominator(10**7)} seat"

@@ -1,0 +1,163 @@
+"""The predictions panel: an answer and a verdict for every query."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from knn_core.errors import MissingColumnsError, counted, quoted
+from knn_core.explanation import report
+from knn_core.table.model import with_queries
+from knn_core.table.verdicts import worst_first
+from knn_core.writing import EXCEL_ROWS, to_csv, to_xlsx
+from knn_dashboard.figures.style import shown
+from knn_dashboard.state import actions
+from knn_dashboard.state.analysis import Analysis
+from knn_dashboard.views.cells import label_cell, palette_of
+from knn_dashboard.views.components import Cell, Row, listing
+from knn_dashboard.views.messages import calmly, caption, markdown, working
+from knn_dashboard.views.widgets import action, pager, title_bar
+
+PAGE_ROWS, BATCH = 50, 6
+
+
+def show(analysis: Analysis) -> None:
+    bar = title_bar("Predictions", "predictions")
+    with st.container(key="predictions"), calmly():
+        try:
+            predictions = analysis.predictions()
+        except MissingColumnsError as error:
+            _offer_to_do_without(analysis, error)
+            return
+        if predictions.empty:
+            st.info("Type a query above, upload some, or click the chart.")
+            return
+        with bar:
+            _downloads(analysis, predictions)
+        _table(analysis, predictions)
+        _verdict(analysis, predictions)
+
+
+def _offer_to_do_without(analysis: Analysis, error: MissingColumnsError) -> None:
+    st.warning(markdown(str(error)))
+    if len(error.columns) < len(analysis.dataset().features):
+        roles = dict.fromkeys(error.columns, "ignored")
+        st.button(
+            f"Classify without {'it' if len(roles) == 1 else 'them'}",
+            key="do_without",
+            on_click=action(actions.set_roles, analysis.work, roles),
+        )
+
+
+def _downloads(analysis: Analysis, predictions: pd.DataFrame) -> None:
+    model, queries = analysis.model(), analysis.queries()
+    look: dict[str, Any] = {"on_click": "ignore", "type": "tertiary", "icon": ":material/download:"}
+    st.download_button(
+        "CSV",
+        lambda: to_csv(with_queries(queries.frame, predictions)),
+        "predictions.csv",
+        "text/csv",
+        key="download_predictions",
+        **look,
+    )
+    if len(predictions) <= EXCEL_ROWS:
+        st.download_button(
+            "Excel",
+            lambda: to_xlsx(report(model, queries)),
+            "predictions.xlsx",
+            key="download_workbook",
+            **look,
+        )
+
+
+def _table(analysis: Analysis, predictions: pd.DataFrame) -> None:
+    positions, flips = np.arange(len(predictions)), analysis.flips()
+    if len(predictions) >= BATCH:
+        doubtful = analysis.memo.get("doubtful", (predictions,), lambda: worst_first(predictions))
+        views = {"all": positions, "worth a look": doubtful, "just changed": flips.index.to_numpy()}
+        view = st.segmented_control(
+            "Show",
+            list(views),
+            default="all",
+            required=True,
+            format_func=str.capitalize,
+            key="prediction_filter",
+            label_visibility="collapsed",
+        )
+        positions = views[view or "all"]
+        caption(
+            f"{counted(len(predictions), 'row')}; {len(doubtful):,} worth a look, worst first; {len(flips):,} just changed."
+        )
+    place = st.container()
+    positions = positions[pager("predictions page", len(positions), PAGE_ROWS)]
+    queries, dataset, chosen = analysis.queries(), analysis.dataset(), analysis.position()
+    id_place = queries.places.get(dataset.id_column or "")
+    names = positions + 1 if id_place is None else queries.frame.iloc[positions, id_place]
+    earlier = flips["before"].reindex(positions).dropna().to_dict()
+    rows = [
+        Row(
+            [shown(name), *_cells(analysis, answer, earlier.get(position))],
+            "chosen" * (position == chosen),
+            position,
+        )
+        for position, name, answer in zip(
+            positions.tolist(), names, predictions.iloc[positions].to_dict("records"), strict=True
+        )
+    ]
+    columns = [
+        "query" if id_place is None else str(dataset.id_column),
+        "prediction",
+        "vote" if dataset.classes else "spread",
+        "verdict",
+    ]
+    with place:
+        listing(
+            columns,
+            rows,
+            "prediction_rows",
+            178,
+            on_pick=lambda position: setattr(analysis.work, "chosen_query", position),
+        )
+
+
+def _cells(analysis: Analysis, answer: dict[Any, Any], before: Any) -> list[Cell]:
+    verdict = {"text": answer["verdict"], "badge": answer["verdict"], "hint": answer["reason"]}
+    if answer["notes"]:
+        verdict |= {"aside": "ⓘ", "hint": f"{answer['reason']}. {answer['notes']}."}
+    if pd.isna(answer["prediction"]):
+        return [{"text": "", "aside": answer["reason"]}, "", verdict]
+    label = label_cell(
+        analysis, answer["prediction"], aside="" if before is None else f"was {shown(before)}"
+    )
+    classes = analysis.model().classes_
+    if classes is None:
+        return [label, f"± {answer['spread']:.3g}", verdict]
+    shares = {name: share for name in classes if (share := answer.get(f"share_{name}"))}
+    ranked = sorted(shares, key=lambda name: (name != answer["prediction"], -shares[name]))
+    palette = palette_of(analysis)
+    vote = {
+        "text": f"{answer['vote_share']:.0%}",
+        "aside": "tie" * (answer["tied"] and answer["verdict"] != "tied"),
+        "bar": [(palette.color(name), shares[name]) for name in ranked],
+        "hint": ", ".join(f"{name} {shares[name]:.0%}" for name in ranked),
+    }
+    return [label, vote, verdict]
+
+
+def _verdict(analysis: Analysis, predictions: pd.DataFrame) -> None:
+    if (position := analysis.position()) is None:
+        return
+    verdict, reason, notes = predictions.iloc[position][["verdict", "reason", "notes"]]
+    text = f"Query {position + 1}: {reason[0].lower()}{reason[1:]}.{f' {notes}.' if notes else ''}"
+    with working("Checking verdicts"):
+        record = analysis.track_record()
+    if verdict in record.index:
+        rows, score = int(record["rows"][verdict]), record["score"][verdict]
+        result = (
+            f"right {round(score * rows):,} times out of {rows:,}"
+            if analysis.dataset().classes
+            else f"off by {score:.3g} on average"
+        )
+        text += f" On the training table, {quoted(verdict)} answers were {result}."
+    caption(text)

@@ -1,0 +1,94 @@
+"""Save and share: the workspace file, a link, and scripts."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from knn_core import KNNError, Workspace
+from knn_core.explanation import knn_script, sklearn_script
+from knn_core.explanation.scripts import WORKSPACE_FILE, has_sklearn_twin
+from knn_dashboard.state import actions
+from knn_dashboard.state.analysis import Analysis
+from knn_dashboard.state.work import Work
+from knn_dashboard.views.messages import calmly
+from knn_dashboard.views.widgets import uploader
+
+LINK_PARAMETER = "w"
+
+
+def follow_link(work: Work) -> None:
+    """Open the link in the address bar, once."""
+    token = st.query_params.get(LINK_PARAMETER)
+    if token and token != st.session_state.get("followed link"):
+        st.session_state["followed link"] = token
+        try:
+            actions.open_workspace(work, Workspace.from_link(token), "Shared table")
+        except KNNError as error:
+            work.problem = str(error)
+
+
+def show(analysis: Analysis) -> None:
+    work = analysis.work
+    workspace = work.workspace
+    with calmly(quiet=True):  # k as it is in force, where the table has shrunk below it
+        workspace = replace(
+            workspace, settings=replace(work.settings, k=analysis.model().settings.k)
+        )
+
+    def mark_saved() -> None:
+        work.saved = workspace
+
+    with calmly():
+        workspace.check_fits_a_file()
+        st.download_button(
+            "Save workspace",
+            workspace.to_bytes,
+            WORKSPACE_FILE,
+            "application/json",
+            key="download_workspace",
+            help="The table, the queries and the settings, in one file.",
+            on_click=mark_saved,
+            icon=":material/save:",
+            width="stretch",
+        )
+    uploader("Open a saved workspace", "workspace_upload", "workspace")
+    if workspace.sample or st.checkbox(
+        "Make a link that holds my table",
+        key="link_table",
+        help="Anyone with the link can read the table.",
+    ):
+        with calmly():
+            token = analysis.memo.get(
+                "link",
+                (workspace.training, workspace.queries, workspace.settings),
+                workspace.to_link,
+            )
+            st.caption("A link to this table, these queries and these settings:")
+            st.container(key="link").code(
+                f"{st.context.url or ''}?{LINK_PARAMETER}={token}", language=None
+            )
+    with calmly(quiet=True):
+        _scripts(analysis)
+
+
+def _scripts(analysis: Analysis) -> None:
+    model, queries = analysis.model(), analysis.queries()
+    st.caption("A script that gives these predictions:")
+    row = st.container(horizontal=True, gap="xsmall")
+    row.download_button(
+        "knn_core",
+        lambda: knn_script(model, queries),
+        "predict.py",
+        "text/x-python",
+        key="download_script",
+        on_click="ignore",
+    )
+    if has_sklearn_twin(model, queries):
+        row.download_button(
+            "scikit-learn",
+            lambda: sklearn_script(model, queries) or "",
+            "predict_sklearn.py",
+            "text/x-python",
+            key="download_sklearn",
+            on_click="ignore",
+        )

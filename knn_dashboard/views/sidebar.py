@@ -1,0 +1,198 @@
+"""The sidebar: where the data comes from, and the settings."""
+
+from dataclasses import replace
+from typing import Any
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from knn_core.samples import SAMPLES
+from knn_core.search import METRICS
+from knn_core.table.settings import SCALINGS
+from knn_dashboard.state import actions
+from knn_dashboard.state.analysis import Analysis
+from knn_dashboard.state.work import Upload, Work
+from knn_dashboard.views import reading, sharing
+from knn_dashboard.views.messages import calmly, working
+from knn_dashboard.views.widgets import action, bound, uploader
+
+SLIDER_K = 100
+EMPTY, OWN = "empty", "own"
+MOST_LISTED_FEATURES = 200
+
+
+def show(analysis: Analysis) -> DeltaGenerator:
+    """Returns the place under the slider, which `suggest_k` fills once the page is drawn."""
+    st.title("kNN Dashboard", anchor=False)
+    st.caption("Predict from the nearest examples, and see why.")
+    _source(analysis.work)
+    with calmly(quiet=True):
+        _label(analysis)
+    rows = analysis.work.settings.k
+    with calmly(quiet=True):
+        rows = len(analysis.dataset().rows)
+    _k(analysis.work, rows)
+    suggestion = st.container(height=34, border=False)
+    if (fold := st.expander("Features", key="features fold", on_change="rerun")).open:
+        with fold, calmly():
+            _features(analysis)
+    if (fold := st.expander("Distance and votes", key="votes fold", on_change="rerun")).open:
+        with fold:
+            _distance_and_votes(analysis.work, rows)
+    if (fold := st.expander("Save and share", key="share fold", on_change="rerun")).open:
+        with fold:
+            sharing.show(analysis)
+    return suggestion
+
+
+def suggest_k(analysis: Analysis) -> None:
+    with calmly(quiet=True), working("Scoring every k"):
+        curve = analysis.curve()
+        score = curve.held_out[curve.best_k - 1]
+        result = f"error {score:.3g}" if curve.is_error else f"{score:.0%} right"
+        st.button(
+            f"Suggested: k = {curve.best_k} ({result})",
+            key="suggested_k",
+            type="tertiary",
+            icon=":material/lightbulb:",
+            on_click=lambda: analysis.work.turn(k=curve.best_k),
+        )
+
+
+def _source(work: Work) -> None:
+    origin = work.now.training_origin
+    titles = {name: sample.title for name, sample in SAMPLES.items()} | {
+        EMPTY: "Start an empty table"
+    }
+    if origin.sample is None:
+        titles = {OWN: origin.title} | titles
+
+    def choose(name: str) -> None:
+        if name == EMPTY:
+            actions.start_empty(work)
+        elif name != OWN:
+            actions.choose_sample(work, name)
+
+    # Options are the titles themselves, so that the box follows when a new file has a new name.
+    names = {title + " " * (name == OWN): name for name, title in titles.items()}
+    current = next(title for title, name in names.items() if name == (origin.sample or OWN))
+    st.selectbox(
+        "Training data", list(names), **bound("sample", current, lambda title: choose(names[title]))
+    )
+    if origin.upload and origin.reading:
+        reading.sheet_choice(work, "training", origin.upload, origin.reading)
+    uploader("Or upload yours: CSV, Excel and more", "training_upload", "training")
+    with st.popover("Or paste cells", type="tertiary", icon=":material/content_paste:"):
+        st.text_area(
+            "Copy cells in a spreadsheet, with their column names",
+            key="pasted",
+            height=200,
+            width=380,
+        )
+        row = st.container(horizontal=True)
+        for table, label in (("training", "Use as training data"), ("queries", "Use as queries")):
+            row.button(label, key=f"paste_{table}", on_click=_queue_paste, args=[work, table])
+
+
+def _queue_paste(work: Work, table: str) -> None:
+    work.pending = (
+        table,
+        Upload("Pasted table", st.session_state["pasted"].encode(), {"encoding": "utf-8"}),
+    )
+
+
+def _label(analysis: Analysis) -> None:
+    columns, work = analysis.columns(), analysis.work
+    label = next(column for column in columns if column.role == "label")
+    st.selectbox(
+        "Label column",
+        [column.name for column in columns],
+        **bound("label", label.name, lambda name: actions.set_roles(work, {name: "label"})),
+    )
+    if label.profile.numbers or label.profile.chosen_type:
+        kinds = {"category": "A class", "number": "A number"}
+
+        def set_kind(kind: str) -> None:
+            types = {**work.settings.types, label.name: kind}
+            work.change(
+                "the change of task",
+                settings=replace(work.settings, target=label.name, types=types),
+            )
+
+        st.segmented_control(
+            "Predict",
+            list(kinds),
+            format_func=kinds.__getitem__,
+            required=True,
+            width="stretch",
+            **bound("task", label.type, set_kind),
+        )
+
+
+def _k(work: Work, rows: int) -> None:
+    k = min(work.settings.k, rows)
+    st.slider(
+        "k: how many neighbours vote",
+        1,
+        max(min(rows, SLIDER_K), k, 2),
+        disabled=rows < 2,
+        **bound("k", k, lambda k: work.turn(k=k)),
+    )
+
+
+def _features(analysis: Analysis) -> None:
+    columns = [column for column in analysis.columns() if column.role != "label"]
+    if len(columns) > MOST_LISTED_FEATURES:
+        st.caption("This table has too many columns to list here. Use the Columns tab.")
+        return
+    used = [column.name for column in columns if column.role == "feature"]
+
+    def choose(names: list[str]) -> None:
+        dropped = dict.fromkeys(set(used) - set(names), "ignored")
+        actions.set_roles(analysis.work, dropped | dict.fromkeys(set(names) - set(used), "feature"))
+
+    st.multiselect(
+        "Columns that count in the distance",
+        [c.name for c in columns],
+        **bound("features", used, choose),
+    )
+
+
+def _distance_and_votes(work: Work, rows: int) -> None:
+    settings = work.settings
+
+    def dial(name: str) -> dict[str, Any]:
+        return bound(name, getattr(settings, name), lambda value: work.turn(**{name: value}))
+
+    st.selectbox(
+        "Scaling", list(SCALINGS), format_func=lambda name: SCALINGS[name], **dial("scaling")
+    )
+    st.selectbox("Distance", METRICS, format_func=str.title, **dial("metric"))
+    if settings.metric == "minkowski":
+        st.number_input(
+            "p",
+            1.0,
+            step=0.5,
+            format="%g",
+            **bound("p", float(settings.p), lambda p: work.turn(p=p)),
+        )
+    weights = {"uniform": "Equal", "distance": "Nearer rows count more"}
+    st.radio("Votes", list(weights), format_func=weights.__getitem__, **dial("weights"))
+    st.toggle(
+        "Give small classes a fair chance",
+        **bound(
+            "balanced",
+            bool(settings.class_weight),
+            lambda on: work.turn(class_weight="balanced" if on else None),
+        ),
+    )
+    if rows > SLIDER_K:
+        st.number_input(
+            "Type any k",
+            1,
+            rows,
+            **bound("typed_k", min(settings.k, rows), lambda k: work.turn(k=k)),
+        )
+    if settings.column_weights:
+        equal = replace(settings, column_weights={})
+        st.button("Weigh all columns equally", on_click=action(actions.set_settings, work, equal))

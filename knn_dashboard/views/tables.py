@@ -1,0 +1,123 @@
+"""The two editable tables: the queries and the training data."""
+
+from functools import partial
+
+import streamlit as st
+
+from knn_core.errors import counted
+from knn_core.samples import SAMPLES
+from knn_core.writing import to_csv
+from knn_dashboard.state import actions
+from knn_dashboard.state.analysis import Analysis
+from knn_dashboard.state.work import Work
+from knn_dashboard.views.grid import grid
+from knn_dashboard.views.messages import calmly, caption, markdown
+from knn_dashboard.views.widgets import action, title_bar, uploader
+
+MOST_NOTICES = 20
+
+
+def queries(analysis: Analysis) -> None:
+    work = analysis.work
+    with title_bar("Query rows", "queries"):
+        with calmly(quiet=True):
+            dataset = analysis.dataset()
+            unlabelled = len(dataset.frame) - len(dataset.rows)
+            if unlabelled and work.workspace.queries is not work.example:
+                st.button(
+                    f"Use {counted(unlabelled, 'unlabelled row')}",
+                    key="use_unlabelled",
+                    type="tertiary",
+                    on_click=action(actions.use_unlabelled_rows, work, dataset),
+                )
+        uploader(
+            "Upload query rows",
+            "query_upload",
+            "queries",
+            label_visibility="collapsed",
+            width="content",
+        )
+    grid(
+        "query_table",
+        work.workspace.queries,
+        lambda frame: work.change("the edit", queries=frame),
+        4,
+    )
+    reading = work.now.query_origin and work.now.query_origin.reading
+    if reading and reading.notices:
+        notices(list(reading.notices), "query notices")
+
+
+def training(analysis: Analysis) -> None:
+    work, origin = analysis.work, analysis.work.now.training_origin
+    frame = work.workspace.training
+    with title_bar("Training data", "training"):
+        st.button(
+            "Undo",
+            key="undo",
+            type="tertiary",
+            icon=":material/undo:",
+            disabled=work.last_action is None,
+            on_click=work.undo,
+        )
+        if (menu := st.popover("More", type="tertiary", key="table_menu", on_change="rerun")).open:
+            with menu:
+                _table_menu(work)
+    grid("training_table", frame, partial(actions.edit_training, work), 10)
+    found = list(origin.reading.notices) if origin.reading else []
+    with calmly(quiet=True):
+        found += analysis.notices()
+    if found:
+        notices(found, "training notices")
+    elif work.workspace.sample:
+        caption(SAMPLES[work.workspace.sample].credit)
+
+
+def notices(found: list[str], key: str) -> None:
+    """One notice is shown as it is; more are folded away."""
+    if len(found) == 1:
+        caption(found[0])
+        return
+    with st.expander(f"{len(found)} notes on how this table was read", key=key, type="compact"):
+        lines = [*found[:MOST_NOTICES], *["…"] * (len(found) > MOST_NOTICES)]
+        st.caption("\n".join(f"- {markdown(line)}" for line in lines))
+
+
+def _table_menu(work: Work) -> None:
+    frame, state = work.workspace.training, st.session_state
+    with st.container(horizontal=True):
+        st.download_button(
+            "Download",
+            lambda: to_csv(frame),
+            "training.csv",
+            "text/csv",
+            key="download_training",
+            on_click="ignore",
+            icon=":material/download:",
+        )
+        st.button(
+            "Reset all edits",
+            key="reset",
+            icon=":material/restart_alt:",
+            disabled=frame is work.now.training_origin.frame,
+            on_click=action(actions.reset_training, work),
+        )
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.text_input("New column", key="new_column")
+        st.button(
+            "Add",
+            key="add_column",
+            on_click=action(lambda: actions.add_column(work, state["new_column"])),
+        )
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        column = st.selectbox("Column", list(frame.columns), key="changed_column")
+        st.button(
+            "Drop", key="drop_column", on_click=action(actions.rename_column, work, column, None)
+        )
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.text_input("Its new name", key="new_name")
+        st.button(
+            "Rename",
+            key="rename_column",
+            on_click=action(lambda: actions.rename_column(work, column, state["new_name"])),
+        )

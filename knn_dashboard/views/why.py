@@ -1,0 +1,132 @@
+"""Why this answer: the vote, each column's part in the distance, and the answer at every k."""
+
+import math
+
+import streamlit as st
+
+from knn_core.errors import quoted
+from knn_core.explanation import Explanation
+from knn_dashboard.figures import reasons
+from knn_dashboard.figures.style import shown
+from knn_dashboard.state.analysis import Analysis
+from knn_dashboard.views.cells import label_cell, palette_of
+from knn_dashboard.views.components import Row, chart, listing
+from knn_dashboard.views.messages import caption, markdown
+
+MOST_NEIGHBORS, MOST_FEATURES, MOST_FLIPS = 12, 200, 100
+
+
+def show(analysis: Analysis) -> None:
+    explanation = analysis.explanation()
+    if explanation is None:
+        st.caption("Enter a query first.")
+        return
+    model, palette = explanation.model, palette_of(analysis)
+    is_vote = model.classes_ is not None
+    st.container(key="sentence").markdown(markdown(explanation.sentence()))
+    left, right = st.columns(2, gap="medium")
+    with left:
+        if is_vote:
+            st.subheader("The vote", anchor=False)
+            chart(
+                reasons.vote_bar(explanation.vote_shares(), palette),
+                "vote_bar",
+                "Shares of the vote",
+                40,
+            )
+        st.subheader("The answer at every k", anchor=False)
+        strip = reasons.answer_strip(
+            explanation.by_k(), model.settings.k, palette if is_vote else None
+        )
+        chart(strip, "k_strip", "The answer at every k", 125 if is_vote else 220)
+        _flips(analysis)
+    with right:
+        _parts(explanation)
+    _comparison(explanation)
+
+
+def _name(explanation: Explanation, row: int) -> str:
+    dataset = explanation.model.dataset
+    return f"row {dataset.rows[row] + 1}: {shown(dataset.as_labels(dataset.labels[[row]]).iloc[0])}"
+
+
+def _parts(explanation: Explanation) -> None:
+    st.subheader("What each distance is made of", anchor=False)
+    rows = explanation.ranking(min(explanation.seated, MOST_NEIGHBORS)).rows
+    figure = reasons.distance_parts(
+        explanation.distance_shares(rows), [_name(explanation, row) for row in rows]
+    )
+    chart(
+        figure,
+        "distance_parts",
+        "Each column's part of each distance",
+        60 + 30 * len(rows) + 50 * (len(explanation.point) > 5),
+    )
+    power = explanation.model.fitted.voters.index.metric.power
+    if power == math.inf:
+        caption("Chebyshev distance does not add up by column: the largest gap is the whole of it.")
+    else:
+        split = "" if power == 1 else ", split in proportion to each column's term under the root"
+        caption(f"Each row adds up to that neighbour's distance{split}.")
+
+
+def _comparison(explanation: Explanation) -> None:
+    st.subheader("Side by side", anchor=False)
+    seated = explanation.ranking(min(explanation.seated, 100)).rows.tolist()
+    winner, rival = explanation.contrast() or (seated[0], None)
+    options = list(dict.fromkeys([winner, *seated]))
+    row = st.selectbox(
+        "Compare the query with",
+        options,
+        format_func=lambda row: _name(explanation, row),
+        width=360,
+    )
+    compared = [row] if rival in (None, row) else [row, rival]
+    tables = [explanation.comparison(n) for n in compared if n is not None]
+    columns = ["column", "query"]
+    for n in compared:
+        columns += [_name(explanation, n), "part of the distance"]
+    rows = [
+        Row(
+            [
+                str(name),
+                shown(tables[0]["query"][name]),
+                *(
+                    text
+                    for t in tables
+                    for text in (shown(t["row"][name]), f"{t['distance'][name]:.4g}")
+                ),
+            ]
+        )
+        for name in tables[-1]["distance"].nlargest(MOST_FEATURES).index
+    ]
+    rows.append(
+        Row(
+            [
+                "distance",
+                "",
+                *(text for t in tables for text in ("", f"{t['distance'].sum():.4g}")),
+            ],
+            "chosen",
+        )
+    )
+    listing(columns, rows, "comparison", 330, [False] + [True] * (len(columns) - 1))
+    if len(tables) == 2:
+        most = (tables[1]["distance"] - tables[0]["distance"]).idxmax()
+        caption(
+            f"The right-hand row is the nearest of the runner-up class. {quoted(most)} counts against it most."
+        )
+
+
+def _flips(analysis: Analysis) -> None:
+    st.subheader("What the last change did", anchor=False)
+    flips = analysis.flips()
+    if flips.empty:
+        caption("No prediction changed.")
+        return
+    rows = [
+        Row([str(position + 1), label_cell(analysis, before), label_cell(analysis, after)])
+        for position, before, after in flips.head(MOST_FLIPS).itertuples(name=None)
+    ]
+    listing(["query", "was", "is now"], rows, "flips", 180)
+    caption(f"{len(flips):,} of {len(analysis.predictions()):,} predictions changed.")

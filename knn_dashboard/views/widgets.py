@@ -1,0 +1,68 @@
+"""Widgets whose value lives in the visitor's work, not in the widget."""
+
+from collections.abc import Callable
+from typing import Any
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from knn_core import KNNError
+from knn_core.limits import limits
+from knn_dashboard.state.session import claim, current_work
+
+
+def action(do: Callable[..., Any], *arguments: Any) -> Callable[[], None]:
+    """A callback. Bad input leaves the work as it was, and is reported at the top of the page."""
+
+    def callback() -> None:
+        try:
+            do(*arguments)
+        except KNNError as error:
+            current_work().problem = str(error)
+
+    return callback
+
+
+def bound(key: str, value: Any, on_change: Callable[[Any], Any]) -> dict[str, Any]:
+    """Arguments that make a widget show `value`, and report a new one."""
+    if key not in st.session_state or st.session_state[key] != value:
+        st.session_state[key] = value
+    return {"key": key, "on_change": action(lambda: on_change(st.session_state[key]))}
+
+
+def title_bar(title: str, key: str) -> DeltaGenerator:
+    """A heading, with room on its right for a few small controls."""
+    bar = st.container(key=f"bar_{key}", horizontal=True, vertical_alignment="center", gap="xsmall")
+    bar.subheader(title, anchor=False)
+    return bar
+
+
+def uploader(label: str, key: str, table: str, **look: Any) -> None:
+    """A file is queued to be read at once. The uploader then empties, ready for the next."""
+    turn = f"{key} turn"
+    inner = f"file {st.session_state.get(turn, 0)} for {key}"
+
+    def queue() -> None:
+        if file := st.session_state[inner]:
+            current_work().pending = table, claim(file)
+            st.session_state[turn] = st.session_state.get(turn, 0) + 1
+
+    with st.container(key=key, width=look.pop("width", "stretch")):
+        st.file_uploader(
+            label, key=inner, on_change=queue, max_upload_size=limits().file_mb, **look
+        )
+
+
+def pager(key: str, count: int, size: int) -> slice:
+    """The rows to show. A table longer than one page gets a control."""
+    if count <= size:
+        return slice(0, count)
+    pages = -(-count // size)
+    if st.session_state.get(key, 1) > pages:
+        st.session_state[key] = pages
+    with st.container(horizontal=True, vertical_alignment="center", key=f"bar_{key}"):
+        label = st.empty()
+        page = st.number_input("Page", 1, pages, key=key, label_visibility="collapsed", width=130)
+    start, stop = (page - 1) * size, min(page * size, count)
+    label.caption(f"Rows {start + 1:,} to {stop:,} of {count:,} (page {page:,} of {pages:,})")
+    return slice(start, stop)
