@@ -1,15 +1,12 @@
 """The one kind of error that bad input raises."""
 
+import sys
 from collections.abc import Collection, Iterable
 from itertools import islice
 
 
 class KNNError(ValueError):
     """Bad input. The message says what is wrong, where, and what to do."""
-
-
-class NotFittedError(KNNError, AttributeError):
-    """A model was asked about its training data before it was given any."""
 
 
 class CellTypeError(KNNError, TypeError):
@@ -22,6 +19,13 @@ class MissingColumnsError(KNNError):
     def __init__(self, message: str, columns: Iterable[str] = ()) -> None:
         super().__init__(message)
         self.columns = tuple(columns)
+
+
+def not_fitted(message: str) -> KNNError:
+    """The error for using a model before `fit`. Where scikit-learn is in use, it is theirs too."""
+    theirs = getattr(sys.modules.get("sklearn.exceptions"), "NotFittedError", AttributeError)
+    error: KNNError = type("NotFittedError", (KNNError, theirs), {})(message)
+    return error
 
 
 def quoted(value: object, longest: int = 40) -> str:

@@ -1,6 +1,8 @@
 """k-nearest neighbours on plain numbers, in scikit-learn's fit/predict shape."""
 
 import inspect
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
@@ -8,9 +10,9 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from knn_core.arrays import Array, Floats, Integers
-from knn_core.errors import KNNError, NotFittedError, listed
+from knn_core.errors import KNNError, listed, not_fitted
 from knn_core.search import Metric
-from knn_core.validation import as_classes, as_labels, as_matrix, check_k
+from knn_core.validation import as_class_factors, as_classes, as_labels, as_matrix, check_k
 from knn_core.voting import ClassVoters, NumberVoters
 
 VotersT = TypeVar("VotersT", ClassVoters, NumberVoters)
@@ -64,19 +66,19 @@ class _Estimator(Generic[VotersT]):
     def _checked_k(self, k: int | None = None) -> int:
         return check_k(self.k if k is None else k, len(self._voters.labels))
 
-    def _store(self, X: ArrayLike, voters: VotersT) -> Self:
+    def _store(self, X: Any, voters: VotersT) -> Self:
         check_k(self.k, len(voters.labels))
         self._voters = voters
         self.n_features_in_ = voters.index.rows.shape[1]
         vars(self).pop("feature_names_in_", None)
         if _has_names(X):
-            self.feature_names_in_ = np.asarray(pd.DataFrame(X).columns, dtype=object)
+            self.feature_names_in_ = np.array(list(X.columns), np.object_)
         return self
 
     def _queries(self, X: Any) -> Floats:
         name = type(self).__name__
         if not hasattr(self, "_voters"):
-            raise NotFittedError(f"This {name} is not fitted yet. Call fit(X, y) first.")
+            raise not_fitted(f"This {name} is not fitted yet. Call fit(X, y) first.")
         if _has_names(X) and hasattr(self, "feature_names_in_"):
             if missing := [column for column in self.feature_names_in_ if column not in X.columns]:
                 raise KNNError(f"X lacks the training columns {listed(missing)}. Add them.")
@@ -89,19 +91,19 @@ class _Estimator(Generic[VotersT]):
             )
         return queries
 
-    def _outcome(self, X: ArrayLike, field: str) -> Array:
+    def _outcome(self, X: ArrayLike, parts: int = 1) -> tuple[Array, ...]:
+        """Search, then vote; and keep the first `parts` of the result."""
         queries, k = self._queries(X), self._checked_k()
         voters = self._voters
-        return voters.index.search(
-            queries, k, lambda block: (getattr(voters.vote(block, k), field),)
-        )[0]
+        return voters.index.search(queries, k, lambda neighbors: voters.vote(neighbors, k)[:parts])
 
 
 class KNNClassifier(_Estimator[ClassVoters]):
     """Predicts the class that most of a query's k nearest training rows have.
 
     `metric` is "euclidean", "manhattan", "chebyshev" or "minkowski" (with `p`). `weights` is
-    "uniform" or "distance". `class_weight="balanced"` divides votes by their class's size.
+    "uniform" or "distance". `class_weight="balanced"` divides votes by their class's size,
+    and a dict multiplies them by the number given for their label.
     Numbers are taken as they are: `TableModel` adds scaling, text columns and blanks.
 
     >>> model = KNNClassifier(k=3).fit([[1], [2], [8], [9]], ["low", "low", "high", "high"])
@@ -116,7 +118,7 @@ class KNNClassifier(_Estimator[ClassVoters]):
         metric: str = "euclidean",
         p: float = 2,
         weights: str = "uniform",
-        class_weight: str | None = None,
+        class_weight: str | Mapping[Any, float] | None = None,
     ) -> None:
         super().__init__(k, metric=metric, p=p, weights=weights)
         self.class_weight = class_weight
@@ -126,18 +128,26 @@ class KNNClassifier(_Estimator[ClassVoters]):
         rows = as_matrix(X, "X", copy=True)
         classes, labels = as_classes(as_labels(y, len(rows)))
         voters = ClassVoters.of(rows, labels, len(classes), Metric.named(self.metric, self.p))
-        self._store(X, voters.weighted(self.weights, self.class_weight))
+        if isinstance(self.class_weight, Mapping):
+            factors = as_class_factors(self.class_weight, classes)
+            self._store(X, replace(voters.weighted(self.weights), class_factors=factors))
+        else:
+            self._store(X, voters.weighted(self.weights, self.class_weight))
         self.classes_ = classes
         return self
 
     def predict(self, X: ArrayLike) -> Array:
         """The winning label for each row of X, (queries,)."""
-        winners = self._outcome(X, "answers")
+        (winners,) = self._outcome(X)
         return self.classes_.take(winners)
 
     def predict_proba(self, X: ArrayLike) -> Floats:
         """Each class's share of the vote, (queries, classes), in the order of `classes_`."""
-        return self._outcome(X, "shares")
+        winners, shares = self._outcome(X, parts=2)
+        # After a level vote, the last binary digit points `argmax` at the class that won.
+        level = np.flatnonzero(shares.argmax(axis=1) != winners)
+        shares[level, winners[level]] = np.nextafter(shares[level].max(axis=1), 1)
+        return shares
 
     def score(self, X: ArrayLike, y: ArrayLike) -> float:
         """The fraction of rows predicted rightly."""
@@ -167,7 +177,7 @@ class KNNRegressor(_Estimator[NumberVoters]):
 
     def predict(self, X: ArrayLike) -> Floats:
         """The predicted number for each row of X, (queries,)."""
-        return self._outcome(X, "answers")
+        return self._outcome(X)[0]
 
     def score(self, X: ArrayLike, y: ArrayLike) -> float:
         """R²: 1 is perfect, and 0 is no better than always guessing the mean."""

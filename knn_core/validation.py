@@ -1,7 +1,8 @@
 """Turns what callers pass to the estimators into checked arrays."""
 
 import warnings
-from numbers import Integral
+from collections.abc import Mapping
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -94,6 +95,18 @@ def as_classes(labels: Array) -> tuple[Array, Integers]:
             "KNNRegressor to predict a number, or pass the labels as text."
         )
     return sorted_codes(labels)
+
+
+def as_class_factors(weights: Mapping[Any, float], classes: Array) -> Floats:
+    """Each class's weight; 1 where none is given."""
+    labels = classes.tolist()
+    for label, weight in weights.items():
+        if label not in labels or not isinstance(weight, Real) or not 0 < float(weight) < np.inf:
+            raise KNNError(
+                "class_weight must map labels in y to numbers above 0, "
+                f"not {quoted(label)} to {quoted(weight)}."
+            )
+    return np.array([weights.get(label, 1) for label in labels], np.float64)
 
 
 def sorted_codes(labels: Array) -> tuple[Array, Integers]:

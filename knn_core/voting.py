@@ -47,6 +47,7 @@ class ClassVoters:
     class_sizes: Integers
     weights: str = "uniform"
     class_weight: str | None = None
+    class_factors: Floats | None = None  # the caller's own weight for each class
 
     @classmethod
     def of(cls, rows: Floats, labels: Integers, class_count: int, metric: Metric) -> Self:
@@ -68,9 +69,11 @@ class ClassVoters:
     def votes(self, neighbors: Neighbors, k: int, absent: Integers | None = None) -> Floats:
         """Each point's vote. `absent` is the training row, if any, that each query does without."""
         votes = weighted_seats(neighbors, k, self.weights)
-        if self.class_weight is None:
+        if self.class_weight is None and self.class_factors is None:
             return votes
         classes = self.point_labels[neighbors.points[:, : votes.shape[1]]]
+        if self.class_factors is not None:
+            return votes * self.class_factors[classes]
         return votes / np.maximum(self._sizes(classes, absent), 1)
 
     def vote(self, neighbors: Neighbors, k: int, absent: Integers | None = None) -> Election:

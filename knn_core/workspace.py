@@ -26,8 +26,13 @@ FORMAT, VERSION = "knn-workspace", 1
 LONGEST_LINK = 6000  # characters; proxies commonly refuse a request line over 8 kB
 LARGEST_LINKED = 1_000_000  # bytes, unpacked
 _COMPACT: dict[str, Any] = {"separators": (",", ":"), "ensure_ascii": False, "allow_nan": False}
-_DTYPES = {"integer": "int64", "number": "float64", "text": "str", "category": "category"}
-_KINDS = {"integer": {int}, "number": {int, float, type(None)}}
+_DTYPES: dict[str, Any] = {
+    "integer": "int64",
+    "number": "float64",
+    "text": "str",
+    "category": "category",
+}
+_KINDS: dict[str, set[type]] = {"integer": {int}, "number": {int, float, type(None)}}
 
 
 @dataclass(frozen=True, eq=False)

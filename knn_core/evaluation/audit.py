@@ -10,14 +10,13 @@ import pandas as pd
 from knn_core.arrays import Array, Integers
 from knn_core.errors import counted, listed, quoted
 from knn_core.evaluation.column_weights import relevance
-from knn_core.evaluation.every_k import each_left_out, left_out_errors
 from knn_core.evaluation.folds import find_copies
 from knn_core.evaluation.held_out import evaluate
+from knn_core.evaluation.leaving_out import LeavingOut
 from knn_core.evaluation.scores import Evaluation
 from knn_core.search import Neighbors
 from knn_core.table import Settings, TableModel
 from knn_core.table.dataset import Dataset
-from knn_core.voting import Voters
 
 ENOUGH_ROWS = 30
 SUSPECTS, SAMPLED_ROWS, INSPECTED_ROWS = 8, 2000, 50_000
@@ -72,7 +71,7 @@ def _error_alone(dataset: Dataset) -> float:
     rows = np.arange(len(dataset.rows))[:: len(dataset.rows) // SAMPLED_ROWS + 1]
     labels = dataset.labels[rows]
     usual = 1 - np.bincount(labels).max() / len(rows) if dataset.classes else labels.std()
-    error = left_out_errors(dataset.fit(Settings(), rows).voters, 1).mean()
+    error = LeavingOut(dataset.fit(Settings(), rows).voters).errors(1).mean()
     return float(error / usual) if usual else 1.0
 
 
@@ -149,22 +148,33 @@ def _mislabels(model: TableModel, evaluation: Evaluation) -> Iterator[Finding]:
     if classes is None or len(dataset.rows) < 20 or evaluation.scores["balanced_accuracy"] < 0.8:
         return
     jury = min(JURY, len(dataset.rows) // 4)
+    voters = model.fitted.voters.weighted("uniform")
 
-    def outvoter(
-        voters: Voters, neighbors: Neighbors, truth: Array, absent: Integers | None
-    ) -> Array:
+    def outvote(neighbors: Neighbors, absent: Integers) -> tuple[Array, ...]:
+        own = np.arange(len(absent)), dataset.labels[absent]
         winners, shares = voters.vote(neighbors, jury, absent)[:2]
-        nearest = voters.vote(neighbors, 3, absent)[1][np.arange(len(truth)), truth]
-        strongly = (shares.max(axis=1) >= OUTVOTED - 1e-9) & (nearest == 0)
-        return np.where(strongly & (classes.counts[truth] > jury / 2), winners, truth)
+        nearest_agree = voters.vote(neighbors, jury // 2, absent)[1][own] > 0
+        return winners, shares.max(axis=1), shares[own], nearest_agree, neighbors.radius(jury)
 
     rows = np.sort(dataset.shuffled[:INSPECTED_ROWS])
-    verdicts = each_left_out(model.fitted.voters.weighted("uniform"), rows, jury, outvoter)
-    if (outvoted := verdicts != dataset.labels[rows]).any():
-        labels = classes.labels[verdicts[outvoted]].tolist()
+    winners, lead, support, nearest_agree, radii = LeavingOut(voters).measure(rows, jury, outvote)
+    outvoted = (
+        (lead >= OUTVOTED - 1e-9)
+        & ~nearest_agree
+        & (classes.counts[dataset.labels[rows]] > jury / 2)
+    )
+    outvoted &= radii <= np.quantile(radii, 0.95)  # an outlier's neighbours know little of it
+    # Classes that merely overlap leave many rows narrowly outvoted for each that is strongly so.
+    # Then only a unanimous vote counts, and where they overlap widely, not even that.
+    narrowly = np.count_nonzero((support < 0.5) & ~outvoted)
+    if np.count_nonzero(outvoted) <= narrowly / 2:
+        outvoted &= (lead >= 1 - 1e-9) & (narrowly < 0.05 * len(rows))
+    if outvoted.any():
+        labels = classes.labels[winners[outvoted]].tolist()
         yield Finding(
             "mislabel",
-            f"Strongly outvoted by their own neighbours, so perhaps mislabelled: {counted(len(labels), 'row')}.",
+            "Strongly outvoted by their own neighbours, so perhaps mislabelled: "
+            f"{counted(len(labels), 'row')}.",
             "Take the neighbours' label",
             labels=dict(zip(dataset.rows[rows[outvoted]].tolist(), labels, strict=True)),
         )

@@ -40,12 +40,13 @@ def relevance(dataset: Dataset, rows: Integers | None = None) -> Floats:
             )
             between, total = (np.bincount(classes, centred) ** 2 / sizes).sum(), centred @ centred
         shares.append(between / total if total > 1e-12 else 0)
-    by_chance = (len(sizes) - 1) / max(len(rows) - 1, 1)
-    return np.clip(np.array(shares) - by_chance, 0, 1)
+    by_chance: float = (len(sizes) - 1) / max(len(rows) - 1, 1)
+    beyond_chance: Floats = np.clip(shares, by_chance, 1) - by_chance
+    return beyond_chance
 
 
 def neighborhood_weights(dataset: Dataset, rows: Integers, groups: Integers) -> Floats:
-    """Weights under which each row's near rows have its label; columns that only matter together count.
+    """Weights under which near rows share a label. Columns that only matter together count too.
 
     This is neighbourhood components analysis with one weight per column: a row picks a neighbour
     with a chance that falls off as exp(-distance), and the weights climb towards right picks.
@@ -83,7 +84,8 @@ def neighborhood_weights(dataset: Dataset, rows: Integers, groups: Integers) -> 
         slope -= PULL * (logs - logs.mean()) + 0.01 * count * np.exp(2 * logs) / width / 4
         pace += (slope**2 - pace) / min(step + 1, 10)
         logs += STEP_SIZE * slope / (np.sqrt(pace) + 1e-9)
-    return np.exp(logs)
+    weights: Floats = np.exp(logs)
+    return weights
 
 
 def _bands(dataset: Dataset, rows: Integers) -> Integers:

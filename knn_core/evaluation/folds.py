@@ -11,6 +11,8 @@ from knn_core.errors import KNNError, counted, quoted
 from knn_core.search.copies import Copies
 from knn_core.table.dataset import Dataset
 
+TOO_FEW_TO_SCORE = "Scoring needs two different rows or groups, so as to hold one out. Add rows."
+
 
 @dataclass(frozen=True)
 class Fold:
@@ -29,7 +31,8 @@ class Groups:
 
     @classmethod
     def of(cls, dataset: Dataset) -> Self:
-        ids, notices = np.arange(len(dataset.rows)), []
+        ids: Integers = np.arange(len(dataset.rows))
+        notices = []
         patterns, is_copy = find_copies(dataset, by_label=True)
         if is_copy.any():
             ids = _joined(ids, np.where(is_copy, patterns, -1))
@@ -42,12 +45,16 @@ class Groups:
                 notices.append(f"Rows with the same {quoted(column.name)} were held out together.")
         return cls(ids, tuple(notices))
 
+    def ids_of(self, rows: Integers | slice = slice(None)) -> Integers | None:
+        """Group numbers from 0 for some rows; None if every row is its own group."""
+        return pd.factorize(self.ids[rows])[0] if self.notices else None
+
     def folds(self, dataset: Dataset, rows: Integers, count: int) -> list[Fold]:
         """Deal the groups out class by class. `rows` must be in `dataset.shuffled` order."""
         units = pd.factorize(self.ids[rows])[0]
         firsts = np.flatnonzero(np.diff(np.maximum.accumulate(units), prepend=-1))
         if len(firsts) < 2:
-            raise KNNError("Scoring needs two different rows or groups: one to hold out. Add rows.")
+            raise KNNError(TOO_FEW_TO_SCORE)
         count = min(count, len(firsts))
         fold_of_unit = np.empty(len(firsts), np.int32)
         by_label = np.argsort(dataset.labels[rows[firsts]], kind="stable")

@@ -107,9 +107,7 @@ class Exam:
         fit = dataset.fit(settings)
         queries = Queries.of(test, dataset, fit)
         if (place := queries.places.get(dataset.label.name)) is None:
-            raise KNNError(
-                f"The test table has no column {quoted(dataset.label.name)}. Add its labels."
-            )
+            raise KNNError(f"The test table has no column {quoted(dataset.label.name)}. Add it.")
         actual, classes = _true_labels(dataset, test.iloc[:, place])
         labelled = ~np.isnan(actual) if classes is None else actual >= 0
         if not len(rows := np.flatnonzero(labelled & ~queries.blank)):
@@ -117,16 +115,14 @@ class Exam:
         notices = []
         if skipped := len(test) - len(rows):
             notices.append(
-                f"Not scored, for lack of a label or any feature: {counted(skipped, 'row')}."
+                f"Not scored, having no label or no features: {counted(skipped, 'row')}."
             )
         if (
             classes is not None
             and dataset.classes
             and len(new := classes[len(dataset.classes.labels) :])
         ):
-            notices.append(
-                f"No training row is labelled {listed(new)}, so those rows count as wrong."
-            )
+            notices.append(f"No training row is labelled {listed(new)}; those count as wrong.")
         answers, shares = _outcomes(fit, settings.k, queries.points[rows])
         return Evaluation(
             self._method,

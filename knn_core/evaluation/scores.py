@@ -59,6 +59,13 @@ class Evaluation:
             "baseline_accuracy": float(np.mean(self.actual == self.baseline)),
         }
 
+    @property
+    def headline(self) -> str:
+        """The name of the score that these settings aim at."""
+        if self.classes is None:
+            return "rmse"
+        return "balanced_accuracy" if self.settings.class_weight else "accuracy"
+
     def confusion(self) -> pd.DataFrame:
         """Counts of rows, with the true class down the side and the predicted one across."""
         assert self.classes is not None, "a number has no classes to confuse"

@@ -10,9 +10,9 @@ import numpy as np
 from knn_core import progress
 from knn_core.arrays import Array, Floats, Integers
 from knn_core.evaluation.column_weights import neighborhood_weights, relevance
-from knn_core.evaluation.every_k import Rehearsal
 from knn_core.evaluation.folds import Groups
 from knn_core.evaluation.held_out import Exam, Split
+from knn_core.evaluation.leaving_out import LeavingOut
 from knn_core.evaluation.scores import Evaluation
 from knn_core.search import Neighbors
 from knn_core.table import Settings, TableModel
@@ -21,6 +21,7 @@ from knn_core.voting import WEIGHTS, ClassVoters, Voters
 
 KS = (1, 2, 3, 4, 5, 7, 9, 12, 15, 20, 27, 40)
 MOST_SCORED, MOST_VOTERS, MOST_CELLS = 2500, 50_000, 3_000_000
+MOST_NEIGHBORS = 500_000
 FOLDS = 5
 
 
@@ -29,6 +30,13 @@ class Tuning:
     settings: Settings  # the best found
     before: Evaluation
     after: Evaluation  # on the same rows, each predicted by a search that did not see it
+
+    @property
+    def helps(self) -> bool:
+        """Whether the search changed something, and did no worse on unseen rows."""
+        name = self.before.headline
+        gain = self.after.scores[name] - self.before.scores[name]
+        return bool(self.changes()) and (gain <= 0 if name == "rmse" else gain >= 0)
 
     def changes(self) -> dict[str, tuple[Any, Any]]:
         """The settings that differ, each as (old, new)."""
@@ -61,34 +69,36 @@ def tune(model: TableModel, *, test: Any = None, split: Split | None = None) -> 
 def best_settings(dataset: Dataset, groups: Groups, start: Settings, rows: Integers) -> Settings:
     """The settings that do best on these rows, which are all that the search looks at."""
     rows = rows[: min(MOST_VOTERS, max(MOST_CELLS // len(dataset.features), 2000))]
-    if len(np.unique(groups.ids[rows])) < 2:
+    together = groups.ids_of(rows)
+    largest_k = len(rows) - (1 if together is None else np.bincount(together).max())
+    if largest_k < 1:
         return replace(start, k=min(start.k, len(rows)))
-    rehearsal = Rehearsal(dataset, groups, rows, MOST_SCORED)
-    ks = [k for k in sorted({*KS, start.k}) if k <= rehearsal.largest_k]
+    ks = [k for k in sorted({*KS, start.k}) if k <= largest_k]
     countings = list(product(WEIGHTS, ks))
 
-    def losses(
-        voters: Voters, neighbors: Neighbors, truth: Array, absent: Integers | None
-    ) -> Array:
-        weighted = {weights: voters.weighted(weights, start.class_weight) for weights in WEIGHTS}
-        return np.array([_loss(weighted[w], neighbors, k, truth, absent) for w, k in countings]).T
-
     def best_counting(space: Settings) -> tuple[float, Settings]:
-        means = np.average(rehearsal.measure(space, ks[-1], losses), axis=0, weights=importance)
+        voters = dataset.fit(space, rows).voters
+        weighted = {weights: voters.weighted(weights, start.class_weight) for weights in WEIGHTS}
+
+        def losses(neighbors: Neighbors, absent: Integers) -> tuple[Array]:
+            return (np.array([_loss(weighted[w], neighbors, k, absent) for w, k in countings]).T,)
+
+        leaving = LeavingOut(voters, together)
+        scored = leaving.affordable(np.arange(len(rows))[:MOST_SCORED], MOST_NEIGHBORS)
+        importance = None
+        if dataset.classes and start.class_weight:
+            importance = 1 / dataset.classes.counts[dataset.labels[rows[scored]]]
+        means = np.average(leaving.measure(scored, ks[-1], losses)[0], axis=0, weights=importance)
         weights, k = countings[int(means.argmin())]
         return round(float(means.min()), 12), replace(space, weights=weights, k=k)
 
-    importance = None
-    if dataset.classes and start.class_weight:
-        importance = 1 / dataset.classes.counts[dataset.labels[rehearsal.scored]]
     results = progress.each(list(_spaces(dataset, groups, start, rows)), best_counting)
     return min(results, key=lambda result: result[0])[1]
 
 
-def _loss(
-    voters: Voters, neighbors: Neighbors, k: int, truth: Array, absent: Integers | None
-) -> Floats:
-    """Right-or-wrong is too coarse to rank settings on a small table, so the Brier score joins it."""
+def _loss(voters: Voters, neighbors: Neighbors, k: int, absent: Integers) -> Floats:
+    """Right or wrong is too coarse to rank settings on few rows, so the Brier score joins it."""
+    truth: Array = voters.labels[absent]
     if not isinstance(voters, ClassVoters):
         squares: Floats = (
             (voters.vote(neighbors, k, absent).answers - truth) / (voters.labels.std() or 1)

@@ -2,16 +2,16 @@
 
 from knn_core.explanation.explanation import Explanation, explain
 from knn_core.explanation.report import neighbor_sheet, report
-from knn_core.explanation.review import flips, track_record
+from knn_core.explanation.review import TrackRecord, flips
 from knn_core.explanation.scripts import knn_script, sklearn_script
 
 __all__ = [
     "Explanation",
+    "TrackRecord",
     "explain",
     "flips",
     "knn_script",
     "neighbor_sheet",
     "report",
     "sklearn_script",
-    "track_record",
 ]

@@ -9,7 +9,7 @@ import numpy as np
 
 from knn_core.arrays import Floats, Integers
 from knn_core.evaluation.column_weights import relevance
-from knn_core.evaluation.every_k import left_out_errors
+from knn_core.evaluation.leaving_out import LeavingOut
 from knn_core.table import Settings, TableModel
 from knn_core.table.categories import EMPTY, UNSEEN
 from knn_core.table.dataset import Dataset
@@ -206,16 +206,20 @@ def best_axes(dataset: Dataset) -> tuple[str, ...]:
     features = dataset.features
     if len(features) <= 2:
         return tuple(dataset.feature_names)
-    numbers = sum(not feature.is_category for feature in features)
-    # Numbers make the clearer picture, so categories are a last resort.
-    merits = relevance(dataset, dataset.shuffled[:2000])[: numbers if numbers >= 2 else None]
-    shortlist = np.sort(np.argsort(-merits, kind="stable")[:5])
+    merits = relevance(dataset, dataset.shuffled[:2000])
+    shortlist = np.sort(np.argsort(-merits, kind="stable")[:6])
     rows = dataset.shuffled[:300]
     k = min(5, len(rows) - 1)
 
     def error(pair: tuple[int, int]) -> float:
-        voters = replace(dataset, features=[features[n] for n in pair]).fit(Settings(), rows).voters
-        return float(left_out_errors(voters, k).mean()) - 1e-3 * merits[list(pair)].sum()
+        chosen = [features[n] for n in pair]
+        errors = LeavingOut(replace(dataset, features=chosen).fit(Settings(), rows).voters).errors(
+            k
+        )
+        # Numbers make the clearer picture, so a category has to earn its place.
+        handicap = 0.03 * sum(feature.is_category for feature in chosen)
+        unit = 1 if dataset.classes else dataset.labels.std() or 1
+        return float(errors.mean() / unit + handicap - 1e-3 * merits[list(pair)].sum())
 
     pairs = list(combinations(shortlist.tolist(), 2))
     return tuple(features[n].name for n in (min(pairs, key=error) if k else pairs[0]))

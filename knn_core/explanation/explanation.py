@@ -78,7 +78,7 @@ class Explanation:
         neighbors = self._near if count <= self._depth else self._search(count)
         ranking = rank(voters, neighbors, self.model.settings.k, count, self.absent)
         kept = np.flatnonzero(ranking.rows[0] != (-1 if self.absent is None else self.absent[0]))
-        return Ranking(*(field[0, kept[: count - spare]] for field in ranking))
+        return ranking.at((0, kept[: count - spare]))
 
     def shortlist(self, misses: int = 3) -> tuple[Ranking, Integers]:
         """Those with a seat and the next few that missed, with their ranks.
@@ -88,7 +88,7 @@ class Explanation:
         ranking = self.ranking(self.seated + misses)
         places = np.arange(len(ranking.rows))
         places = places[(places < self.model.settings.k + SHOWN_PAST_K) | (places >= self.seated)]
-        return Ranking(*(field[places] for field in ranking)), places + 1
+        return ranking.at(places), places + 1
 
     def neighbors(self, *, everyone: bool = False) -> pd.DataFrame:
         """The neighbour table: the shortlist, or every training row."""
@@ -124,8 +124,8 @@ class Explanation:
         if self.outcome.tied[0]:
             return (
                 f"{winner} and {rival} are level, with {shares.iloc[0]:.0%} of the vote each from "
-                f"{nearest}. A tie goes to the class with the nearest voter, then the larger class, "
-                f"then the first in sort order: here {winner}."
+                f"{nearest}. A tie goes to the class with the nearest voter, then the larger "
+                f"class, then the first in sort order: here {winner}."
             )
         return (
             f"{winner} wins with {shares.iloc[0]:.0%} of the vote from {nearest}. "

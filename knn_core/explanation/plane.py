@@ -96,8 +96,8 @@ class Plane:
             return None
         centre = self.x.place_anchor(), self.y.place_anchor()
         if isinstance(self.y, LabelAxis):
-            reach, (low, high) = radius / float(metric.length(x[None])[0]), self.y.range
-            return centre[0] + reach * np.array([-1, 1, 1, -1, -1]), np.array(
+            half, (low, high) = radius / float(metric.length(x[None])[0]), self.y.range
+            return centre[0] + half * np.array([-1, 1, 1, -1, -1]), np.array(
                 [low, low, high, high, low]
             )
         if y is None or not y.any():

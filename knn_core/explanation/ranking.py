@@ -1,6 +1,6 @@
 """Neighbours spelled out as training rows, each with its seat and its share of the vote."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,12 @@ class Ranking(NamedTuple):
     distances: Floats
     seats: Floats
     votes: Floats  # as shares of all the votes
+
+    def at(self, where: Any) -> "Ranking":
+        """Index every array in the same way."""
+        return Ranking(
+            self.rows[where], self.distances[where], self.seats[where], self.votes[where]
+        )
 
 
 def rank(

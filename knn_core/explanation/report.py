@@ -51,7 +51,7 @@ def neighbor_sheet(model: TableModel, queries: Any) -> pd.DataFrame:
 
     ranking = Ranking(*voters.index.search(batch.points, count, summarise))
     positions, ranks = np.nonzero((ranking.seats > 0) & ~batch.blank[:, None])
-    seated = Ranking(*(field[positions, ranks] for field in ranking))
+    seated = ranking.at((positions, ranks))
     sheet = ranking_table(model.dataset, seated, ranks + 1)
     sheet.insert(0, "query", positions + 1, allow_duplicates=True)
     return sheet

@@ -4,39 +4,47 @@ import numpy as np
 import pandas as pd
 
 from knn_core.arrays import Array, Integers
+from knn_core.evaluation.folds import Groups
+from knn_core.evaluation.leaving_out import LeavingOut
 from knn_core.search import KeptSearch, Neighbors
 from knn_core.table import TableModel
 from knn_core.table import verdicts as judging
 
-RECORD_ROWS = 1000
+RECORD_ROWS, RECORD_NEIGHBORS = 1000, 200_000
 
 
-def record_search(model: TableModel) -> KeptSearch:
-    """The sample of training rows that `track_record` judges, to keep between values of k."""
-    index = model.fitted.voters.index
-    return KeptSearch(index, index.rows[model.dataset.shuffled[:RECORD_ROWS]])
+class TrackRecord:
+    """How each verdict fares on training rows that are left out. One search serves many k."""
 
+    def __init__(self, model: TableModel, groups: Groups | None = None) -> None:
+        voters = model.fitted.voters
+        self._leaving = LeavingOut(voters, (groups or Groups.of(model.dataset)).ids_of())
+        self._rows = self._leaving.affordable(
+            model.dataset.shuffled[:RECORD_ROWS], RECORD_NEIGHBORS
+        )
+        self._search = KeptSearch(voters.index, voters.index.rows[self._rows])
 
-def track_record(model: TableModel, search: KeptSearch | None = None) -> pd.DataFrame:
-    """For each verdict, how many training rows got it when left out, and how they did.
+    def of(self, model: TableModel) -> pd.DataFrame:
+        """For each verdict, the `rows` that got it and their `score`: the share that were right,
+        or for a number the mean absolute error. `model` may be a `revoted` copy."""
+        dataset, k, leaving = model.dataset, model.settings.k, self._leaving
+        if k > leaving.largest_k:
+            return pd.DataFrame({"rows": [], "score": []})
+        familiar, depth = model.familiarity(), min(k + judging.NEARBY, leaving.largest_k)
 
-    `score` is the share that were right; for a number label, the mean absolute error.
-    """
-    dataset, fit, k = model.dataset, model.fitted, model.settings.k
-    if k >= len(dataset.rows):
-        return pd.DataFrame({"rows": [], "score": []})
-    rows, familiar = dataset.shuffled[:RECORD_ROWS], model.familiarity()
+        def summarise(neighbors: Neighbors) -> tuple[Integers, Array]:
+            absent = self._rows[neighbors.queries]
+            others = leaving.others(neighbors, absent, depth)
+            findings, outcome = judging.judge(model.fitted, familiar, others, k, depth, absent)
+            return findings, outcome[0]
 
-    def summarise(neighbors: Neighbors) -> tuple[Integers, Array]:
-        absent = rows[neighbors.queries]
-        others = neighbors.less(fit.voters.index.point_of(absent)).closed_up()
-        findings, outcome = judging.judge(fit, familiar, others, k, absent)
-        return findings, outcome[0]
-
-    findings, answers = (search or record_search(model)).search(k + judging.NEARBY + 1, summarise)
-    truth = dataset.labels[rows]
-    scores = pd.Series(answers == truth if dataset.classes else np.abs(answers - truth))
-    return scores.groupby(judging.in_words(findings, dataset)[0]).agg(rows="size", score="mean")
+        findings, answers = self._search.search(depth + leaving.extra_depth, summarise)
+        truth = dataset.labels[self._rows]
+        scores = answers == truth if dataset.classes else np.abs(answers - truth)
+        verdicts, codes = np.unique_inverse(judging.verdict_codes(findings))
+        rows = np.bincount(codes)
+        index = pd.Index([judging.VERDICTS[code] for code in verdicts], name="verdict")
+        return pd.DataFrame({"rows": rows, "score": np.bincount(codes, scores) / rows}, index)
 
 
 def flips(before: pd.Series, after: pd.Series) -> pd.DataFrame:

@@ -83,7 +83,7 @@ def sklearn_script(model: TableModel, queries: Any) -> str | None:
     estimator = "KNeighborsClassifier" if dataset.classes else "KNeighborsRegressor"
     scaler = _SCALERS.get(settings.scaling, "FunctionTransformer")
     answerable = [values[~batch.blank] for values in batch.values]
-    labels = dataset.as_labels(dataset.labels)
+    p = settings.p if settings.metric == "minkowski" else 2
     return f"""\
 # scikit-learn settles ties by row order and by label, so tied queries may come out differently.
 import numpy as np
@@ -94,7 +94,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import {scaler}
 
 training = {_frame_code(_as_read(dataset.features, dataset.values()))}
-labels = {_list_code(labels.astype("str") if dataset.classes and labels.dtype == object else labels)}
+labels = {_list_code(dataset.as_labels(dataset.labels))}
 queries = {_frame_code(_as_read(dataset.features, answerable))}
 numbers = {numbers!r}
 categories = {categories!r}
@@ -108,7 +108,7 @@ for name in categories:  # scaled so that two different categories are 1 apart
     parts.append(pd.get_dummies(both[name]).to_numpy() * weights[name] * {0.5 ** (1 / power)!r})
 X, Q = np.split(np.hstack(parts), [len(training)])
 
-model = {estimator}({settings.k}, weights={settings.weights!r}, metric={settings.metric!r}, p={2 if settings.metric != "minkowski" else settings.p!r})
+model = {estimator}({settings.k}, weights={settings.weights!r}, metric={settings.metric!r}, p={p!r})
 predictions = model.fit(X, labels).predict(Q)
 print(predictions)
 """

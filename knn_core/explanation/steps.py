@@ -12,9 +12,12 @@ from knn_core.reading.spelling import distinct_names
 
 MOST_ROWS = 30
 _SCALING = {
-    "standard": "Each number becomes (value − mean) ÷ standard deviation, so that no column counts for more just because of its units.",
-    "minmax": "Each number becomes (value − least) ÷ (greatest − least), so that every column runs from 0 to 1.",
-    "robust": "Each number becomes (value − median) ÷ interquartile range, which outliers hardly move.",
+    "standard": "Each number becomes (value − mean) ÷ standard deviation, so that no column "
+    "counts for more just because of its units.",
+    "minmax": "Each number becomes (value − least) ÷ (greatest − least), so that every column "
+    "runs from 0 to 1.",
+    "robust": "Each number becomes (value − median) ÷ interquartile range, which outliers "
+    "hardly move.",
     "none": "Scaling is off, so the numbers are used just as they are.",
 }
 
@@ -58,7 +61,7 @@ def steps(explanation: Explanation) -> list[Step]:
         },
         pd.Index((dataset.rows[ranking.rows[worked]] + 1).astype(str), name="row"),
     )
-    combine, root = _wording(power)
+    title, combine, root = _wording(power)
     has_categories = any(feature.is_category for feature in dataset.features)
     shared = " Rows equally near at the edge share the last seats." * (explanation.seated > k)
     return [
@@ -69,7 +72,7 @@ def steps(explanation: Explanation) -> list[Step]:
             + " Categories differ by 0 if they are the same, and by 1 if not." * has_categories,
             gaps,
         ),
-        Step(*combine, terms.assign(**{total_name: totals})),
+        Step(title, combine, terms.assign(**{total_name: totals})),
         Step(
             "Root",
             root,
@@ -103,26 +106,31 @@ def _scale(explanation: Explanation, rows: Integers, numbers: pd.Index) -> Step:
     return Step("Scale", text, table)
 
 
-def _wording(power: float) -> tuple[tuple[str, str], str]:
+def _wording(power: float) -> tuple[str, str, str]:
+    """The title and text for combining the gaps, and the text for taking the root."""
     if power == 2:
         return (
             "Square and sum",
             "Square each difference, then add along the row.",
-        ), "The square root of the sum is the distance: Pythagoras, in any number of columns."
+            "The square root of the sum is the distance: Pythagoras, in any number of columns.",
+        )
     if power == 1:
         return (
             "Sum",
             "Drop the minus signs, then add along the row.",
-        ), "Manhattan distance needs no root: the sum is the distance."
+            "Manhattan distance needs no root: the sum is the distance.",
+        )
     if power == math.inf:
         return (
             "Largest",
             "Drop the minus signs, then keep the largest in the row.",
-        ), "Chebyshev distance needs no root: the largest gap is the distance."
+            "Chebyshev distance needs no root: the largest gap is the distance.",
+        )
     return (
         "Power and sum",
         f"Raise the size of each difference to the power {power:g}, then add.",
-    ), f"Raise the sum to the power 1/{power:g} to get the distance."
+        f"Raise the sum to the power 1/{power:g} to get the distance.",
+    )
 
 
 def _tally(explanation: Explanation) -> pd.DataFrame:

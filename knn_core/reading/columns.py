@@ -34,7 +34,8 @@ def typed_frame(
 ) -> tuple[pd.DataFrame, list[str], str | None]:
     """The table, notices about its cells, and the decimal mark."""
     written = [" ".join(name.split()) for name in layout.names.values()]
-    names = distinct_names(unguarded(pa.array(written, pa.string())).to_pylist())
+    as_typed = unguarded if separator else lambda cells: cells  # only CSV needs the guard
+    names = distinct_names(as_typed(pa.array(written, pa.string())).to_pylist())
     notices = [
         f"There are two columns named {quoted(old)}; the later one is now {quoted(new)}."
         for old, new in zip(written, names, strict=True)
@@ -59,15 +60,15 @@ def typed_frame(
         column, name, cells = job
         declared, kind = layout.types.get(column), trained.get(folded(name))
         if declared in ("category", "text") or kind == "O":
-            return text_series(cells, as_category=declared == "category"), []
+            return _text_series(as_typed(cells), as_category=declared == "category"), []
         reading = read_numbers if declared or kind else numbers_if_meant
         numbers = reading(cells, decimal, insist=insist)
         if numbers is None:
-            return text_series(cells), _mixed_notice(name, cells)
+            return _text_series(as_typed(cells)), _mixed_notice(name, cells)
         if like is not None and not _replaces_text(
             numbers, is_extra=kind is None and bool(layout.header_line)
         ):
-            return text_series(cells), []
+            return _text_series(as_typed(cells)), []
         return pd.Series(_narrowed(numbers), copy=False), numbers.notices(name, place)
 
     jobs = list(zip(layout.names, names, columns, strict=True))
@@ -79,9 +80,9 @@ def typed_frame(
     return frame, notices + [notice for some in cell_notices for notice in some], decimal
 
 
-def text_series(cells: Cells, *, as_category: bool = False) -> pd.Series:
+def _text_series(cells: Cells, *, as_category: bool = False) -> pd.Series:
     """Trimmed text, with NaN for empty cells."""
-    cells = unguarded(trimmed(cells))
+    cells = trimmed(cells)
     series = pd.Series(pc.if_else(pc.equal(cells, ""), None, cells), dtype="str")
     return series.astype("category") if as_category else series
 

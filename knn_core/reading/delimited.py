@@ -47,6 +47,9 @@ def decode(data: bytes, encoding: str | None) -> tuple[bytes, str]:
         ) from error
     if b"\r" in text:
         text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    if (place := text.find(b"\0")) >= 0:
+        line = text.count(b"\n", 0, place) + 1
+        raise KNNError(f"Line {line} holds a NUL character, so this is damaged or is not text.")
     return text, encoding.lower()
 
 
@@ -84,7 +87,8 @@ def split_cells(
 ) -> Grid:
     """Parse in bulk, then put back in their places the lines that have an unusual length."""
     if quote.encode() in text and f"{separator} {quote}".encode() in text:
-        text = _outside_quotes(text, quote, partial(re.sub, rf"(?<=[{separator}]) +".encode(), b""))
+        padding = re.compile(rf"(?<=[{separator}]) +".encode())
+        text = _outside_quotes(text, quote, lambda bare: padding.sub(b"", bare))
     cells_of = partial(_cells_of, separator=separator, quote=quote)
     widths = [len(row) for row in cells_of("\n".join(_first_lines(text))) if any(row)] or [1]
     # Titles come first and notes are short, so later and longer lines weigh more.
@@ -131,7 +135,7 @@ def _find_separator(lines: list[str]) -> str:
     body = bare[len(bare) // 3 :]
     usual = [mark for mark in SEPARATORS if 2 * sum(mark in line for line in body) > len(body)]
     usual = usual or [mark for mark in SEPARATORS if mark in bare[0] and mark in "".join(body)]
-    spaced = Counter(len(line.split()) for line in body).most_common(1)[0][0] > 1
+    spaced = sum(len(line.split()) > 1 for line in body) > 0.8 * len(body)
     if "," in usual:
         tokens = (token for line in bare for token in re.split(r"[\s;|]", line))
         decimal_commas = all(map(_COMMA_NUMBER.fullmatch, tokens))
@@ -160,7 +164,7 @@ def _cells_of(text: str, separator: str, quote: str) -> list[list[str]]:
 
 
 def _outside_quotes(text: bytes, quote: str, change: Callable[[bytes], bytes]) -> bytes:
-    pieces = text.replace(b"\0", b"").split(quote.encode())
+    pieces = text.split(quote.encode())
     pieces[::2] = change(b"\0".join(pieces[::2])).split(b"\0")
     return quote.encode().join(pieces)
 

@@ -113,7 +113,7 @@ def _row_naming(top: Sample, like: pd.DataFrame) -> int | None:
 def _wordy_header(grid: Grid, top: Sample) -> int | None:
     """The best of the rows with words above the numbers, that have no real data above them."""
     is_data = top.full & ~top.wordy
-    candidates = []
+    candidates: list[int] = []
     for row in map(int, np.flatnonzero(top.wordy & top.full)):
         rivals = int((is_data & (top.widths >= top.widths[row]))[:row].sum())
         details = all(_DETAIL.fullmatch(top.cells[r][0]) for r in np.flatnonzero(is_data[:row]))

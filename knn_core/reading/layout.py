@@ -5,13 +5,14 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from knn_core.arrays import Integers
 from knn_core.errors import KNNError, counted, quoted
 from knn_core.reading.grid import Grid, flags, trimmed
 from knn_core.reading.header import Sample, find_header, occurrences
-from knn_core.reading.numbers import read_numbers
+from knn_core.reading.numbers import are_words, read_numbers
 
 SAMPLED_CELLS, SAMPLED_ROWS = 40_000, 100
 _TOTAL = re.compile(
@@ -41,7 +42,7 @@ def filled_rows(grid: Grid) -> Integers:
 def find_layout(
     grid: Grid, header_line: int | None, keep_rows: bool, like: pd.DataFrame | None
 ) -> Layout:
-    """`header_line` overrides the search for a header, and `keep_rows` that for notes and totals."""
+    """`header_line` overrides the search for a header; `keep_rows`, that for notes and totals."""
     rows = filled_rows(grid)
     if not len(rows):
         raise KNNError("The file is empty. It needs a row for each example.")
@@ -114,11 +115,11 @@ def check_row_lengths(
 def _check_not_shifted(grid: Grid, top: Sample, rows: Integers) -> None:
     """A short row with a word under a number column has lost a cell in the middle, not the end."""
     odd = np.array([row for row, width in grid.odd_widths.items() if width < grid.usual_width], int)
-    if len(short := odd[np.isin(odd, rows)][:SAMPLED_ROWS]):
-        if (shifted := Sample.of(grid, short).words[:, top.numeric].any(axis=1)).any():
+    for row in odd[np.isin(odd, rows)][:SAMPLED_ROWS]:
+        if are_words(pa.array(grid.rows(row[None])[0, top.numeric], pa.string())).any():
             raise KNNError(
-                f"Line {grid.line(int(short[shifted.argmax()]))} has too few cells, so its values "
-                "fall in the wrong columns. Add the missing value or separator."
+                f"Line {grid.line(int(row))} has too few cells, so its values fall in the wrong "
+                "columns. Add the missing value or separator."
             )
 
 
@@ -140,11 +141,12 @@ def _left_out(grid: Grid, rows: Integers, why: str) -> str:
 def _interruptions(grid: Grid, rows: Integers, names: list[str]) -> Integers:
     """Comment lines, and the header again where files were joined."""
     comments = np.flatnonzero(flags(pc.starts_with(grid.columns[0], "#")))
-    comments = comments[[grid.odd_widths.get(row, len(names)) < len(names) for row in comments]]
+    comments = comments[
+        [grid.odd_widths.get(row, len(names)) < len(names) for row in comments.tolist()]
+    ]
     repeats = grid.rows_equal_to(names) if any(names) else comments
     found = np.union1d(comments, repeats)
-    found = found[found >= rows[0]]
-    return found
+    return found[found.searchsorted(rows[0]) :]
 
 
 def _footer_length(grid: Grid, top: Sample, rows: Integers) -> int:

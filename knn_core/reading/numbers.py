@@ -124,7 +124,7 @@ def numbers_if_meant(
     all_whole = bool((known[:50] % 1 == 0).all() and (known == np.rint(known)).all())
     if all_whole and _has_codes(cells, known):
         return None
-    if len(numbers.strays) > len(known) / (4 if all_whole else 2):
+    if len(numbers.strays) > len(known) / (4 if all_whole else 3):
         return None
     if all_whole and len(numbers.strays) + len(numbers.bounds) > 1 and len(np.unique(known)) <= 10:
         return None  # a few grades, such as 1, 2 and 3+

@@ -38,7 +38,7 @@ class Workbook:
         best: tuple[float, str, list[list[Any]]] = (0, "", [])
         for name in self.sheets if sheet is None else [sheet]:
             with _as_bad_input():
-                cells = self._book.get_sheet_by_name(name)
+                cells = self._book.get_sheet_by_name(name, load_merged_cells=False)
                 limits().check_shape(cells.total_height, cells.total_width + 1)
                 rows = cells.to_python(skip_empty_area=False)
             likeness = _likeness_to_a_table(rows[:PEEKED_ROWS])

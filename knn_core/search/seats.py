@@ -30,7 +30,8 @@ class Neighbors:
         if self._single_rows >= k:
             return self.distances[:, k - 1]
         kth = (self._rows_so_far < k).sum(axis=1)
-        return self.distances[np.arange(len(kth)), kth]
+        radius: Floats = self.distances[np.arange(len(kth)), kth]
+        return radius
 
     def seats(self, k: int) -> Floats:
         """The seats that each point takes, over all its copies; a query's seats add up to k.
@@ -40,25 +41,32 @@ class Neighbors:
         radius = self.radius(k)[:, None]
         reached = self.distances <= radius * (1 + TOLERANCE)
         width = np.count_nonzero(reached.any(axis=0))
-        contenders = np.multiply(self.copies[:, :width], reached[:, :width], dtype=np.float64)
+        contenders: Floats = np.multiply(
+            self.copies[:, :width], reached[:, :width], dtype=np.float64
+        )
         surplus = contenders.sum(axis=1, keepdims=True) - k
         if surplus.any():
             on_edge = contenders * (self.distances[:, :width] >= radius * (1 - TOLERANCE))
             edge_rows = on_edge.sum(axis=1, keepdims=True)
-            return contenders - on_edge + on_edge * ((edge_rows - surplus) / edge_rows)
+            contenders = contenders - on_edge + on_edge * ((edge_rows - surplus) / edge_rows)
         return contenders
 
     def less(self, own_points: Integers) -> Self:
         """These neighbours less one copy of each query's own point: for leave-one-out."""
         return replace(self, copies=self.copies - (self.points == own_points[:, None]))
 
-    def closed_up(self) -> Self:
-        """Without a first column that has no rows left in it, which makes voting quicker."""
-        if self.copies[:, 0].any():
-            return self
-        return type(self)(
-            self.queries, self.points[:, 1:], self.distances[:, 1:], self.copies[:, 1:]
+    def closed_up(self, k: int) -> Self:
+        """Without points that have no rows left, so that voting for up to k seats is quicker."""
+        gone = self.copies == 0
+        fields: tuple[Array, ...] = self.points, self.distances, self.copies
+        if gone[:, 0].all() and not gone[:, 1 : k + 1].any():
+            return type(self)(self.queries, *(field[:, 1:] for field in fields))
+        reached = ~gone & (self.distances <= self.radius(k)[:, None] * (1 + TOLERANCE))
+        order = gone.argsort(axis=1, kind="stable")[:, : reached.sum(axis=1).max()]
+        points, distances, copies = (
+            np.asfortranarray(np.take_along_axis(field, order, axis=1)) for field in fields
         )
+        return type(self)(self.queries, points, np.where(copies > 0, distances, np.inf), copies)
 
     def only(self, chosen: Flags) -> Self:
         """The neighbours of some of the queries."""

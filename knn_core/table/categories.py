@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -63,7 +63,7 @@ class Categories:
         codes = self._by_name.get_indexer(pd.Index(texts))
         if len(unmatched := np.flatnonzero(codes < 0)):
             others = encoded.dictionary.take(unmatched)
-            found = np.where(matching(others, BLANK), EMPTY, UNSEEN)
+            found: Any = np.where(matching(others, BLANK), EMPTY, UNSEEN)
             if max(len(self.names), len(unmatched)) <= MOST_FOLDED:
                 values = read_numbers(others).values
                 found = [

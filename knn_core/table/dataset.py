@@ -106,7 +106,7 @@ class Dataset:
     @cached_property
     def shuffled(self) -> Integers:
         """The voting rows in an order that looks random, but depends on their content alone."""
-        hashes = np.zeros(len(self.rows), np.uint64)
+        hashes: Integers = np.zeros(len(self.rows), np.uint64)
         for values in (
             *(feature.values for feature in self.features[:: len(self.features) // 32 + 1]),
             self.labels,

@@ -10,7 +10,7 @@ import pandas as pd
 from knn_core.arrays import Array, Flags, Floats, Integers
 from knn_core.errors import KNNError, MissingColumnsError, counted, listed, quoted
 from knn_core.reading.spelling import placeholder
-from knn_core.table.categories import EMPTY, Categories
+from knn_core.table.categories import EMPTY, UNSEEN, Categories
 from knn_core.table.profile import Profile, numbers_in
 from knn_core.table.roles import Column, NameFinder
 
@@ -19,7 +19,7 @@ from knn_core.table.roles import Column, NameFinder
 class Reading:
     """A query column as a feature's values, with what had to be assumed."""
 
-    values: Floats
+    values: Array
     blank: Flags
     note_codes: Integers | None = None  # for each row, 0 or one more than its place in `notes`
     notes: Sequence[str] = ()
@@ -36,11 +36,17 @@ class Feature:
     def of(cls, profile: Profile, rows: Integers | slice) -> Self:
         if profile.numbers:
             return cls(profile.name, profile.numbers.values[rows])
-        codes = profile.categories.codes[rows]
         if not profile.order:
-            return cls(profile.name, codes, profile.categories)
-        ranks = profile.ranks()
-        return cls(profile.name, np.append(ranks, np.nan)[codes], profile.categories, ranks)
+            return cls(profile.name, profile.categories.codes[rows], profile.categories)
+        order = Categories.of(pd.Series(profile.order, dtype="str"))
+        ranks = np.unique(order.codes, return_index=True)[1][-len(order.names) :].astype(np.float64)
+        codes = order.lookup(profile.cells)
+        if (codes == UNSEEN).any():
+            raise KNNError(
+                f"The order given for {quoted(profile.name)} lacks "
+                f"{listed(profile.cells[codes == UNSEEN].unique())}. List every category."
+            )
+        return cls(profile.name, np.append(ranks, np.nan)[codes[rows]], order, ranks)
 
     @property
     def is_category(self) -> bool:
@@ -93,7 +99,7 @@ class Feature:
             kinds = pd.factorize(cells.iloc[odd])[0]
             note_codes[odd] = kinds + 2
             notes += [
-                f"{quoted(self.name)}: {numbers.describe(row)}{' and filled in' if blank[row] else ''}"
+                f"{quoted(self.name)}: {numbers.describe(row)}" + " and filled in" * int(blank[row])
                 for row in odd[np.unique(kinds, return_index=True)[1]]
             ]
         return Reading(numbers.values, blank, note_codes, notes)

@@ -90,7 +90,7 @@ def _comes_in_runs(column: Profile) -> bool:
     """Tables are often sorted by their label."""
     codes = column.categories.codes
     codes = codes[codes >= 0]
-    return (
+    return bool(
         len(codes) >= 6 and np.count_nonzero(np.diff(codes)) < len(column.counts) <= len(codes) / 3
     )
 

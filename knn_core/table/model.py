@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from knn_core.arrays import Array
-from knn_core.errors import NotFittedError
+from knn_core.errors import not_fitted
 from knn_core.reading.spelling import distinct_names
 from knn_core.search import Neighbors
 from knn_core.table import verdicts as judging
@@ -17,6 +17,7 @@ from knn_core.table.dataset import Dataset, Fit, as_frame
 from knn_core.table.queries import Queries
 from knn_core.table.settings import ColumnType, Settings
 from knn_core.validation import check_k
+from knn_core.voting import Election
 
 MOST_SHARE_COLUMNS = 100
 
@@ -64,7 +65,7 @@ class TableModel:
 
     def __getattr__(self, name: str) -> Any:
         if name in ("dataset", "fitted"):
-            raise NotFittedError("This TableModel is not fitted yet. Call fit(table) first.")
+            raise not_fitted("This TableModel is not fitted yet. Call fit(table) first.")
         raise AttributeError(f"TableModel has no attribute {name!r}")
 
     @property
@@ -123,58 +124,50 @@ class TableModel:
         The columns are `prediction`, `vote_share`, `tied`, `verdict`, `reason`, `notes` and a
         `share_<class>` for each class. A number has `spread` in place of the shares and `tied`.
         """
-        batch, k, dataset = self.read(queries), self.settings.k, self.dataset
-        familiar = self.familiarity() if verdicts else None
-        has_shares = (
-            dataset.classes is not None and len(dataset.classes.labels) <= MOST_SHARE_COLUMNS
-        )
-
-        def summarise(neighbors: Neighbors) -> tuple[Array, ...]:
-            findings, outcome = (
-                judging.judge(self.fitted, familiar, neighbors, k)
-                if familiar
-                else (neighbors.queries, self.fitted.voters.vote(neighbors, k))
-            )
-            if dataset.classes is None:
-                return findings, *outcome
-            winners, shares, tied = outcome
-            return (
-                findings,
-                winners,
-                shares.max(axis=1),
-                tied,
-                shares[:, : has_shares * shares.shape[1]],
-            )
-
-        depth = k + judging.NEARBY * verdicts
+        batch, dataset = self.read(queries), self.dataset
         if not len(batch.frame):
             blank = pd.DataFrame(np.nan, index=[0], columns=self.features_)
             return self.predict(blank, verdicts=verdicts).iloc[:0]
-        if batch is queries:
-            findings, answers, agreement, *votes = batch.search.search(depth, summarise)
-        else:
-            findings, answers, agreement, *votes = batch.search.index.search(
-                batch.points, depth, summarise
-            )
+        findings, answers, agreement, tied, shares = self._vote(batch, verdicts, batch is queries)
+        agreement[batch.blank] = shares[batch.blank] = np.nan
+        answers[batch.blank] = -1 if dataset.classes else np.nan
 
-        answers[batch.blank], agreement[batch.blank] = -1 if votes else np.nan, np.nan
         columns: dict[str, Any] = {"prediction": dataset.as_labels(answers)}
-        columns |= (
-            {"vote_share": agreement, "tied": votes[0] & ~batch.blank}
-            if votes
-            else {"spread": agreement}
-        )
-        if familiar:
-            findings = familiar.with_ranges(findings, batch.values)
+        if dataset.classes:
+            columns |= {"vote_share": agreement, "tied": tied & ~batch.blank}
+        else:
+            columns["spread"] = agreement
+        if verdicts:
+            self.familiarity().mark_out_of_range(findings, batch.values)
             findings[batch.blank] = judging.BLANK
             columns["verdict"], columns["reason"] = judging.in_words(findings, dataset)
         columns["notes"] = batch.notes
-        if has_shares and dataset.classes:
-            votes[1][batch.blank] = np.nan
-            columns |= dict(
-                zip(map("share_{}".format, dataset.classes.labels), votes[1].T, strict=True)
-            )
+        labels = dataset.classes.labels if dataset.classes else ()
+        columns |= {f"share_{label}": share for label, share in zip(labels, shares.T, strict=False)}
         return pd.DataFrame(columns, copy=False).set_axis(batch.frame.index)
+
+    def _vote(self, batch: Queries, verdicts: bool, keep: bool) -> tuple[Array, ...]:
+        """Findings, answers, the winner's share or the spread, ties, and every class's share."""
+        fit, k = self.fitted, self.settings.k
+        depth = min(k + judging.NEARBY * verdicts, len(self.dataset.rows))
+        familiar = self.familiarity() if verdicts else None
+
+        def summarise(neighbors: Neighbors) -> tuple[Array, ...]:
+            nothing = np.empty((len(neighbors.queries), 0))
+            findings, outcome = (
+                judging.judge(fit, familiar, neighbors, k, depth)
+                if familiar
+                else (nothing, fit.voters.vote(neighbors, k))
+            )
+            if not isinstance(outcome, Election):
+                return findings, *outcome, nothing, nothing
+            winners, shares, tied = outcome
+            kept = shares if shares.shape[1] <= MOST_SHARE_COLUMNS else nothing
+            return findings, winners, shares.max(axis=1), tied, kept
+
+        if keep:
+            return batch.search.search(depth, summarise)
+        return fit.voters.index.search(batch.points, depth, summarise)
 
 
 def with_queries(queries: pd.DataFrame, predictions: pd.DataFrame) -> pd.DataFrame:

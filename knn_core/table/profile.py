@@ -7,9 +7,8 @@ import numpy as np
 import pandas as pd
 
 from knn_core.arrays import Array, Floats
-from knn_core.errors import KNNError, listed, quoted
 from knn_core.reading.grid import matching, trimmed
-from knn_core.reading.numbers import BLANK, Numbers, numbers_if_meant, read_numbers
+from knn_core.reading.numbers import Numbers, numbers_if_meant, read_numbers
 from knn_core.reading.spelling import is_placeholder, words
 from knn_core.search.distance import LARGEST_SAFE
 from knn_core.table.categories import EMPTY, Categories
@@ -124,16 +123,3 @@ class Profile:
 
     def is_named(self, pattern: re.Pattern[str]) -> bool:
         return bool(pattern.fullmatch(" ".join(self.words)))
-
-    def ranks(self) -> Floats:
-        """For ordered categories: each category's place in the order."""
-        places = self.categories.lookup(pd.Series(self.order, dtype="str"))
-        ranks = np.full(len(self.categories.names), np.nan)
-        ranks[places[places >= 0]] = np.flatnonzero(places >= 0)
-        is_blank = matching(column_text(pd.Series(self.categories.names, dtype="str")), BLANK)
-        if len(missing := self.categories.names[np.isnan(ranks) & ~is_blank]):
-            raise KNNError(
-                f"The order given for {quoted(self.name)} lacks {listed(missing)}. "
-                "List every category, from low to high."
-            )
-        return ranks

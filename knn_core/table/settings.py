@@ -52,7 +52,7 @@ class Settings:
         for name, role in self.roles.items():
             check_choice(f"The role of {quoted(name)}", role, ROLES)
         for name, kind in self.types.items():
-            if not isinstance(kind, list | tuple):
+            if not (isinstance(kind, list | tuple) and any(str(value).strip() for value in kind)):
                 check_choice(f"The type of {quoted(name)}", kind, TYPES)
         for name, weight in self.column_weights.items():
             if not isinstance(weight, Real) or not 0 <= weight <= HEAVIEST:
@@ -86,17 +86,21 @@ class Settings:
         target = names.get(self.target or "")
         return replace(self, target=target, features=features or None, **per_column)  # type: ignore[arg-type]
 
-    def summary(self) -> str:
-        """The settings that shape a prediction, in one line."""
+    def described(self) -> dict[str, str]:
+        """The settings that shape a prediction, each in a few words."""
         metric = (
             f"Minkowski (p = {self.p:g})" if self.metric == "minkowski" else self.metric.title()
         )
-        parts = [
-            f"k = {self.k}",
-            f"{metric} distance",
-            SCALINGS[self.scaling],
-            "equal votes" if self.weights == "uniform" else "nearer rows count more",
-            self.class_weight and "classes balanced",
-            any(weight != 1 for weight in self.column_weights.values()) and "columns weighted",
-        ]
-        return " · ".join(part for part in parts if part)
+        is_weighted = any(weight != 1 for weight in self.column_weights.values())
+        return {
+            "k": f"k = {self.k}",
+            "metric": f"{metric} distance",
+            "scaling": SCALINGS[self.scaling],
+            "weights": "equal votes" if self.weights == "uniform" else "nearer rows count more",
+            "class_weight": "classes balanced" if self.class_weight else "",
+            "column_weights": "columns weighted" if is_weighted else "",
+        }
+
+    def summary(self) -> str:
+        """The same in one line."""
+        return " · ".join(filter(None, self.described().values()))

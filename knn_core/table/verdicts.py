@@ -68,27 +68,30 @@ class Familiarity:
             _usual_distance(dataset, fit), low - margin, high + margin, float(dataset.labels.std())
         )
 
-    def with_ranges(self, findings: Integers, values: Sequence[Array]) -> Integers:
-        """The findings, overruled for rows that have a number far outside its training range."""
-        findings = findings.copy()
-        for column, (low, high) in reversed(
-            list(enumerate(zip(self.lows, self.highs, strict=True)))
-        ):
-            findings[(values[column] < low) | (values[column] > high)] = (
-                column * KINDS + OUT_OF_RANGE
-            )
-        return findings
+    def mark_out_of_range(self, findings: Integers, values: Sequence[Array]) -> None:
+        """Overrule the findings of rows that have a number far outside its training range."""
+        for column in reversed(range(len(self.lows))):
+            outside = (values[column] < self.lows[column]) | (values[column] > self.highs[column])
+            findings[outside] = column * KINDS + OUT_OF_RANGE
 
 
 def judge(
-    fit: Fit, familiar: Familiarity, neighbors: Neighbors, k: int, absent: Integers | None = None
+    fit: Fit,
+    familiar: Familiarity,
+    neighbors: Neighbors,
+    k: int,
+    depth: int,
+    absent: Integers | None = None,
 ) -> Judged:
-    """Vote, and find the main thing to say about each vote. Neighbours must reach k + NEARBY."""
+    """Vote, and find the main thing to say about each vote.
+
+    The neighbours reach to `depth`: k + NEARBY, or as far as the table allows.
+    """
     voters = fit.voters
     outcome: tuple[Array, ...]
     if isinstance(voters, ClassVoters):
         outcome = election = voters.vote(neighbors, k, absent)
-        findings = _judge_election(voters, neighbors, k, election, absent)
+        findings = _judge_election(voters, neighbors, k, depth, election, absent)
     else:
         outcome = average = voters.vote(neighbors, k, absent)
         ratio = average.spreads / (familiar.label_spread or 1)
@@ -103,19 +106,21 @@ def judge(
     return Judged(findings, outcome)
 
 
+def verdict_codes(findings: Integers) -> Integers:
+    """Each finding's place in VERDICTS."""
+    return np.array([VERDICTS.index(_FINDINGS[kind][0]) for kind in range(KINDS)])[findings % KINDS]
+
+
 def in_words(findings: Integers, dataset: Dataset) -> tuple[pd.Series, pd.Series]:
     """Each finding's verdict and reason."""
     codes, distinct = pd.factorize(findings)
-    verdicts, reasons = [], []
+    reasons = []
     for finding in distinct.tolist():
         number, kind = divmod(finding, KINDS)
-        verdict, reason = _FINDINGS[kind]
         column = quoted(dataset.features[number].name) if kind == OUT_OF_RANGE else ""
-        verdicts.append(verdict)
-        reasons.append(reason.format(number=number, tenths=number / 10, column=column))
-    return pd.Series(pd.array(verdicts, "str").take(codes)), pd.Series(
-        pd.array(reasons, "str").take(codes)
-    )
+        reasons.append(_FINDINGS[kind][1].format(number=number, tenths=number / 10, column=column))
+    verdicts = pd.array(VERDICTS, "str").take(verdict_codes(findings))
+    return pd.Series(verdicts), pd.Series(pd.array(reasons, "str").take(codes))
 
 
 def worst_first(predictions: pd.DataFrame) -> Integers:
@@ -127,19 +132,23 @@ def worst_first(predictions: pd.DataFrame) -> Integers:
 
 
 def _judge_election(
-    voters: ClassVoters, neighbors: Neighbors, k: int, election: Election, absent: Integers | None
+    voters: ClassVoters,
+    neighbors: Neighbors,
+    k: int,
+    depth: int,
+    election: Election,
+    absent: Integers | None,
 ) -> Integers:
     share = election.shares.max(axis=1) * (1 + TOLERANCE)
     percent = np.rint(100 * share).astype(int)
-    findings = np.where(
+    findings: Integers = np.where(
         share < CLEAR_SHARE, percent.clip(max=79) * KINDS + SPLIT, percent * KINDS + AGREED
     )
     findings[election.tied] = LEVEL
     doubtful = (share >= CLEAR_SHARE) & _could_change(voters, k, share)
     if doubtful.any():
         rows, some = np.flatnonzero(doubtful), neighbors.only(doubtful)
-        voter_count = len(voters.labels) - (absent is not None)
-        others = [n for n in range(k - NEARBY, k + NEARBY + 1) if n != k and 1 <= n <= voter_count]
+        others = [n for n in range(max(k - NEARBY, 1), depth + 1) if n != k]
         for other in sorted(others, key=lambda n: -abs(n - k)):
             answers = voters.vote(some, other, None if absent is None else absent[rows]).answers
             findings[rows[answers != election.answers[rows]]] = other * KINDS + UNSTEADY

@@ -119,7 +119,8 @@ def evaluate(options: Namespace) -> None:
     dataset = Dataset.of(given.workspace.training, given.workspace.settings)
     settings, notices = given.settings_for(len(dataset.rows) - (options.test is None))
     notices = [*given.notices, *dataset.notices(), *notices]
-    model, held_out = TableModel.from_settings(settings).fit(dataset), {}
+    model = TableModel.from_settings(settings).fit(dataset)
+    held_out: dict[str, Any] = {}
     if options.test:
         table = inputs.load_second(options.test, options, dataset.frame)
         held_out["test"] = table.frame
@@ -128,7 +129,7 @@ def evaluate(options: Namespace) -> None:
         column, _, values = options.split.rpartition("=")
         if not column:
             raise KNNError("--split needs a column and its values, such as Year=2005.")
-        held_out["split"] = column, inputs.names_in(values)  # type: ignore[assignment]
+        held_out["split"] = column, inputs.names_in(values)
 
     with progress_bar("Tuning" if options.tune else "Scoring"):
         tuning = knn_core.tune(model, **held_out) if options.tune else None
@@ -175,7 +176,8 @@ def _score_lines(result: Evaluation) -> list[str]:
         return [*lines, errors, f"Always guessing the average: RMSE {s['baseline_rmse']:.4g}"]
     return [
         *lines,
-        f"Accuracy {s['accuracy']:.1%} (95% interval {s['accuracy_low']:.1%} to {s['accuracy_high']:.1%})",
+        f"Accuracy {s['accuracy']:.1%} "
+        f"(95% interval {s['accuracy_low']:.1%} to {s['accuracy_high']:.1%})",
         f"Balanced accuracy {s['balanced_accuracy']:.1%}",
         f"Always guessing the commonest class: {s['baseline_accuracy']:.1%}",
     ]

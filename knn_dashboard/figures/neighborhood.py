@@ -46,7 +46,7 @@ def neighborhood(
             *([_highlights(plane, model, palette, linked)] if "lines" in layers else []),
             *_query_traces(plane, model, palette, predictions, explanation.position),
         ]
-    return style.figure(
+    figure = style.figure(
         traces,
         _axis(plane.x),
         _axis(plane.y),
@@ -56,6 +56,8 @@ def neighborhood(
         hoverdistance=8,
         showlegend=model.classes_ is not None and len(model.classes_) <= MOST_IN_LEGEND,
     )
+    figure["layout"]["legend"]["title"] = {"text": f"{literal(model.target_, 24)}:"}
+    return figure
 
 
 def blank_sheet(names: list[str], ranges: tuple[tuple[float, float], ...]) -> Figure:
@@ -172,7 +174,7 @@ def _guide(x: Floats, y: Floats, name: str, line: dict[str, Any]) -> Trace:
 def _query_traces(
     plane: Plane, model: TableModel, palette: Palette, predictions: pd.DataFrame, chosen: int
 ) -> list[Trace]:
-    """Other queries lie off a slice, where its colours say nothing of them, so they are not drawn."""
+    """A slice's colours say nothing of the queries that lie off it, so those are not drawn."""
     assert plane.queries is not None
     others = np.flatnonzero(~plane.queries.blank[: 0 if plane.is_slice else MOST_QUERIES])
     positions = np.append(others[others != chosen], chosen)
@@ -238,17 +240,13 @@ def _regions(plane: Plane, model: TableModel, palette: Palette) -> dict[str, Any
     (left, right), (bottom, top) = plane.x.range, plane.y.range
     return {
         "source": f"data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}",
-
-            "xref": "x",
-            "x": left,
-            "sizex": right - left,
-            "yref": "y",
-            "y": top,
-            "sizey": top - bottom
-        ,
-
-            "sizing": "stretch",
-            "layer": "below",
-            "opacity": REGION_OPACITY * (1.5 if model.classes_ is None else 1)
-        ,
+        "xref": "x",
+        "x": left,
+        "sizex": right - left,
+        "yref": "y",
+        "y": top,
+        "sizey": top - bottom,
+        "sizing": "stretch",
+        "layer": "below",
+        "opacity": REGION_OPACITY * (1.5 if model.classes_ is None else 1),
     }

@@ -1,5 +1,7 @@
 """Small charts that take one answer apart."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -17,7 +19,7 @@ def vote_bar(shares: pd.Series, palette: Palette) -> Figure:
             "x": [share],
             "y": [0],
             "marker": {"color": palette.color(name)},
-            "text": [f"{palette.glyph(name)} {literal(name)} {share:.0%}"],
+            "text": [f"{palette.glyph(name)} {literal(name)}: {share:.0%}"],
             "textposition": "inside",
             "insidetextanchor": "middle",
             "textangle": 0,
@@ -57,7 +59,12 @@ def answer_strip(answers: pd.Series, k: int, palette: Palette | None) -> Figure:
             }
             for name, same in answers.groupby(answers.astype(str), sort=False)
         ]
-    now = {"x": [k], "y": [0 if palette else answers[k]], "hoverinfo": "skip", "showlegend": False}
+    now: dict[str, Any] = {
+        "x": [k],
+        "y": [0 if palette else answers[k]],
+        "hoverinfo": "skip",
+        "showlegend": False,
+    }
     traces.append({"type": "scatter", "mode": "markers", "marker": ring, **now})
     x = style.titled("k", showgrid=False, dtick=1 if len(ks) <= 20 else 5)
     return style.figure(traces, x, {"visible": palette is None}, showlegend=palette is not None)
@@ -70,22 +77,9 @@ def distance_parts(parts: pd.DataFrame, names: list[str]) -> Figure:
         rest = parts.drop(columns=largest).sum(axis=1).rename("all the others")
         parts = pd.concat([parts[largest], rest], axis=1)
     values = parts.to_numpy()
-    heat = {
-        "type": "heatmap",
-        "z": values / np.maximum(values.sum(axis=1, keepdims=True), 1e-300),
-        "text": [[f"{value:.3g}" for value in row] for row in values],
-        "texttemplate": "%{text}",
-        "textfont": {"color": INK},
-        "hovertemplate": "%{text}: %{z:.0%} of the distance<extra></extra>",
-
-            "zmin": 0,
-            "zmax": 1,
-            "showscale": False,
-            "xgap": 2,
-            "ygap": 2,
-            "colorscale": style.SHADING
-        ,
-    }
+    digits = 3 - int(np.log10(values.max() or 1))
+    texts = [[f"{value:.3g}" for value in row] for row in values.round(digits)]
+    heat = style.shaded_cells(values, texts, "%{text}: %{z:.0%} of the distance")
     y = style.ticks(names, 36) | {"autorange": "reversed"}
     return style.figure(
         [heat],

@@ -15,9 +15,8 @@ MOST_CLASSES, MOST_CURVES, MOST_POINTS, MOST_BARS = 30, 9, 1500, 12
 def by_k(curve: KCurve, k: int) -> Figure:
     number = ".4g" if curve.is_error else ".1%"
     hover = {"hovertemplate": f"k = %{{x}}: %{{y:{number}}}"}
-    held_out = "groups held out" if curve.grouped else "leave-one-out"
     traces = [
-        _line(curve.ks, curve.held_out, held_out, color=ACCENT, width=2.5) | hover,
+        _line(curve.ks, curve.held_out, "leave-one-out", color=ACCENT, width=2.5) | hover,
         _line(curve.ks, curve.training, "training (flatters)", color=MUTED, width=1.5) | hover,
         _line(
             curve.ks[[0, -1]],
@@ -54,22 +53,7 @@ def by_k(curve: KCurve, k: int) -> Figure:
 def confusion(counts: pd.DataFrame) -> Figure:
     kept = np.sort(np.argsort(-counts.to_numpy().sum(axis=1), kind="stable")[:MOST_CLASSES])
     cells, names = counts.to_numpy()[np.ix_(kept, kept)], counts.index[kept]
-    heat = {
-        "type": "heatmap",
-        "z": cells / np.maximum(cells.sum(axis=1, keepdims=True), 1),
-        "text": cells,
-        "texttemplate": "%{text}" if len(kept) <= 14 else "",
-        "textfont": {"color": INK},
-        "hovertemplate": "%{text} rows, %{z:.0%} of the true class<extra></extra>",
-
-            "zmin": 0,
-            "zmax": 1,
-            "showscale": False,
-            "xgap": 2,
-            "ygap": 2,
-            "colorscale": style.SHADING
-        ,
-    }
+    heat = style.shaded_cells(cells, cells, "%{text} rows, %{z:.0%} of the true class")
     y = style.titled("truly", autorange="reversed", **style.ticks(names))
     return style.figure([heat], style.titled("predicted", **style.ticks(names)), y)
 

@@ -38,7 +38,6 @@ SHAPES = {
     "triangle-right": "►",
 }
 NUMBER_SCALE = sequential.Viridis
-SHADING = [[0, "rgba(92,124,250,0.04)"], [1, "rgba(92,124,250,0.75)"]]
 
 
 class Palette:
@@ -75,7 +74,7 @@ def shown(value: Any) -> str:
         return ""
     if not isinstance(value, float | np.floating):
         return str(value)
-    return f"{value:.6g}" if abs(value) < 1e6 else f"{value:.12g}"
+    return f"{value:.6g}" if abs(float(value)) < 1e6 else f"{value:.12g}"
 
 
 def figure(
@@ -113,6 +112,24 @@ def ticks(names: Iterable[object], longest: int = 22) -> dict[str, Any]:
     """An axis with these names at 0, 1, 2 and so on."""
     texts = [literal(name, longest) for name in names]
     return {"tickvals": list(range(len(texts))), "ticktext": texts, "showgrid": False}
+
+
+def shaded_cells(values: Any, texts: Any, hover: str) -> dict[str, Any]:
+    """A grid of numbers, each shaded by its share of its row."""
+    return {
+        "type": "heatmap",
+        "z": values / np.maximum(values.sum(axis=1, keepdims=True), 1e-300),
+        "zmin": 0,
+        "zmax": 1,
+        "colorscale": [[0, "rgba(92,124,250,0.04)"], [1, "rgba(92,124,250,0.75)"]],
+        "showscale": False,
+        "xgap": 2,
+        "ygap": 2,
+        "text": texts,
+        "texttemplate": "%{text}" if values.shape[1] <= 14 else "",
+        "textfont": {"color": INK},
+        "hovertemplate": f"{hover}<extra></extra>",
+    }
 
 
 def to_json(spec: Figure) -> str:

@@ -72,7 +72,7 @@ def edit_training(work: Work, training: pd.DataFrame, action: str = "the edit") 
             columns = Dataset.survey(before, settings)[1]
             settings = replace(settings, target=next(c.name for c in columns if c.role == "label"))
     were_numbers = {
-        name: "number"
+        str(name): "number"
         for name, cells in before.select_dtypes("number").items()
         if training[name].dtype.kind == "O" and name != settings.target and cells.count() > 1
     }

@@ -7,14 +7,13 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
-from knn_core import KNNError, Settings, TableModel, audit, evaluate, explain, k_curve
-from knn_core.evaluation import Evaluation, Finding, KCurve
+from knn_core import KNNError, Settings, TableModel, audit, evaluate, explain, k_curve, tune
+from knn_core.evaluation import Evaluation, Finding, KCurve, Tuning
 from knn_core.evaluation.folds import Groups
 from knn_core.evaluation.held_out import Split
-from knn_core.explanation import Explanation, flips, track_record
+from knn_core.explanation import Explanation, TrackRecord, flips
 from knn_core.explanation.axes import best_axes
 from knn_core.explanation.plane import Plane
-from knn_core.explanation.review import record_search
 from knn_core.table.dataset import Dataset
 from knn_core.table.queries import Queries
 from knn_core.table.roles import Column
@@ -128,23 +127,43 @@ class Analysis:
 
     def track_record(self) -> pd.DataFrame:
         stored, model = self._stored(), self.model()
-        search = self.memo.get("record search", (stored,), lambda: record_search(stored))
-        return self.memo.get("record", (model,), lambda: track_record(model, search))
+        record = self.memo.get(
+            "track record", (stored,), lambda: TrackRecord(stored, self._groups())
+        )
+        return self.memo.get("verdict scores", (model,), lambda: record.of(model))
 
     def curve(self) -> KCurve:
-        model, dataset = self.model(), self.dataset()
-        groups = self.memo.get("groups", (dataset,), lambda: Groups.of(dataset))
+        model = self.model()
         inputs = self._stored(), model.settings.weights, model.settings.class_weight
-        return self.memo.get("curve", inputs, lambda: k_curve(model, groups))
+        return self.memo.get("curve", inputs, lambda: k_curve(model, self._groups()))
 
     def evaluation(self, test: pd.DataFrame | None, split: Split | None) -> Evaluation:
-        model = self.model()
-        return self.memo.get(
-            "evaluation", (model, test, split), lambda: evaluate(model, test=test, split=split)
-        )
+        """Tuned settings have seen every row, so theirs is the score that tuning held out."""
+        model, tuning = self.model(), self.tuning(test, split)
+        if tuning and tuning.helps:
+            return tuning.after
+        inputs = model, test, split
+        return self.memo.get("evaluation", inputs, lambda: evaluate(model, test=test, split=split))
+
+    def tune(self, test: pd.DataFrame | None, split: Split | None) -> None:
+        """Search for better settings, and take them if they help."""
+        tuning = tune(self.model(), test=test, split=split)
+        if tuning.helps:
+            self.work.change("the tuning", settings=tuning.settings)
+        self.work.tuning = (self.work.workspace.training, self.work.settings, test, split), tuning
+
+    def tuning(self, test: pd.DataFrame | None, split: Split | None) -> Tuning | None:
+        """The last tuning, while nothing has changed since."""
+        present = self.work.workspace.training, self.work.settings, test, split
+        last = self.work.tuning
+        return last[1] if last and all(map(_same, last[0], present)) else None
 
     def findings(self, evaluation: Evaluation) -> list[Finding]:
         return self.memo.get("audit", (evaluation,), lambda: audit(self.model(), evaluation))
+
+    def _groups(self) -> Groups:
+        dataset = self.dataset()
+        return self.memo.get("groups", (dataset,), lambda: Groups.of(dataset))
 
     def _stored(self) -> TableModel:
         """The scaled and indexed rows, which no way of counting votes changes."""

@@ -60,7 +60,7 @@ def checked_name(frame: pd.DataFrame, name: str) -> str:
 
 
 def _with_values(column: pd.Series, values: Mapping[int, Any]) -> pd.Series:
-    """A number column stays one while every new cell is plainly a number, and else keeps the text."""
+    """A number column stays one while each new cell is plainly a number; else it keeps the text."""
     texts = pd.Series(
         [None if pd.isna(v) else str(v).strip() or None for v in values.values()], dtype="str"
     )
@@ -72,8 +72,8 @@ def _with_values(column: pd.Series, values: Mapping[int, Any]) -> pd.Series:
             changed = column.to_numpy(np.float64, na_value=np.nan, copy=True)
             changed[rows] = numbers.values
             return _narrowed(pd.Series(changed, column.index), column)
-    result = pd.Series(column_text(column), column.index, dtype="str")
-    result.iloc[rows] = texts.to_numpy()
+    result = pd.Series(column_text(column), column.index, dtype="str", copy=True)
+    result.array[np.array(rows)] = texts.array
     return result.astype("category") if isinstance(column.dtype, pd.CategoricalDtype) else result
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from knn_core import Settings, Workspace
+from knn_core.evaluation import Tuning
 from knn_core.limits import limits
 from knn_core.reading import Table
 from knn_core.samples import SAMPLES
@@ -58,6 +59,7 @@ class Work:
         self.example: pd.DataFrame | None = None  # queries that the page supplied itself
         self.pending: tuple[str, Upload] | None = None  # which table, and a file not read yet
         self.refused: tuple[str, Upload, str] | None = None  # the same, and why it failed
+        self.tuning: tuple[tuple[Any, ...], Tuning] | None = None  # and what it was run on
         self.test: Origin | None = None
         self.problem: str | None = None  # from the last action, to be shown once
         self.stopped: set[str] = set()  # long tasks that the visitor abandoned

@@ -40,12 +40,12 @@ def _settings_line(analysis: Analysis) -> None:
     wanted, line = analysis.work.settings, analysis.work.settings.summary()
     with calmly(quiet=True):
         dataset = analysis.dataset()
-        k = min(wanted.k, len(dataset.rows))
-        task = "Predicting" if dataset.classes else "Averaging"
+        settings = replace(wanted, k=min(wanted.k, len(dataset.rows)))
         features = counted(len(dataset.features), "feature")
-        line = f"{task} {quoted(dataset.label.name)} from {features} · {replace(wanted, k=k).summary()}"
-        if k < wanted.k:
-            line += f". k was {wanted.k}, but the table has only {counted(k, 'labelled row')}."
+        line = f"Predicting {quoted(dataset.label.name)} from {features} · {settings.summary()}"
+        if settings.k < wanted.k:
+            rows = counted(settings.k, "labelled row")
+            line += f". k was {wanted.k}, but the table has only {rows}."
         elif dataset.classes and len(dataset.classes.labels) == 1:
             line += ". There is only one class so far, so it always wins."
     with st.container(key="settings_line"):

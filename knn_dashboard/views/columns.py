@@ -132,7 +132,7 @@ def _order(analysis: Analysis, profile: Profile) -> None:
         f"order of {profile.name} {order}",
     )
     st.multiselect(
-        f"{code_span(profile.name)}, from low to high. To change the order, clear it and pick them in turn.",
+        f"{code_span(profile.name)}, from low to high. To reorder, clear it and pick in turn.",
         names,
         order,
         key=key,

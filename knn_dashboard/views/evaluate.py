@@ -106,7 +106,7 @@ def _headline(evaluation: Evaluation) -> None:
     for column, (label, value, meaning) in zip(st.columns(len(figures)), figures, strict=True):
         column.metric(label, value, meaning, delta_color="off", delta_arrow="off", border=True)
     caption(
-        f"Scored on {len(evaluation.rows):,} rows that the model had not seen ({evaluation.method}), "
+        f"Scored on {len(evaluation.rows):,} rows that it had not seen ({evaluation.method}), "
         f"with {evaluation.settings.summary()}. {' '.join(evaluation.notices)}"
     )
 
@@ -167,7 +167,7 @@ def _details(analysis: Analysis, evaluation: Evaluation) -> None:
             [False] + [True] * 4,
         )
         caption(
-            "Precision: how often that prediction is right. Recall: how much of that class is found."
+            "Precision: how often that answer is right. Recall: how much of the class is found."
         )
     with right:
         st.subheader("Found against false alarms (ROC)", anchor=False)

@@ -5,7 +5,6 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from knn_core import tune
 from knn_core.evaluation import Evaluation, Finding, Tuning
 from knn_core.evaluation.column_weights import relevance
 from knn_core.evaluation.held_out import Split
@@ -18,8 +17,7 @@ from knn_dashboard.views.messages import caption, markdown, working
 from knn_dashboard.views.widgets import action, title_bar
 
 MOST_LISTED = 200
-ASKED, RESULT, TASK = "tuning asked", "tuning", "Tuning"
-_NAMES = {"k": "k", "scaling": "scaling", "metric": "distance", "weights": "votes"}
+ASKED, TASK = "tuning asked", "Tuning"
 
 
 def findings(analysis: Analysis, evaluation: Evaluation) -> None:
@@ -42,26 +40,16 @@ def findings(analysis: Analysis, evaluation: Evaluation) -> None:
 
 
 def tuning(analysis: Analysis, test: pd.DataFrame | None, split: Split | None) -> None:
-    work, state = analysis.work, st.session_state
     title_bar("Tuning", "tuning").button(
         "Tune for me", key="tune", type="primary", on_click=_ask_to_tune, args=[analysis]
     )
-    if state.pop(ASKED, False):  # any click starts a new run, which abandons the search
+    if st.session_state.pop(ASKED, False):  # any click starts a new run, which abandons the search
         with working(TASK):
-            result = tune(analysis.model(), test=test, split=split)
-        is_better = _gain(result) >= 0
-        if is_better:
-            work.change("the tuning", settings=result.settings)
-        analysis.memo.get(RESULT, (result,), lambda: (result, work.workspace, is_better))
+            analysis.tune(test, split)
         st.rerun()
-    last = analysis.memo.peek(RESULT)
     with st.container(key="tuning"):
-        if (
-            last
-            and last[1].training is work.workspace.training
-            and last[1].settings == work.settings
-        ):
-            _outcome(last[0], was_applied=last[2])
+        if result := analysis.tuning(test, split):
+            _outcome(result)
         else:
             caption("Tries values of k, scalings, distances, ways to vote and column weights.")
 
@@ -109,7 +97,14 @@ def _proposed_labels(analysis: Analysis, finding: Finding) -> None:
         dataset.labels[dataset.rows.searchsorted([row for row, _ in listed])]
     )
     rows = [
-        Row([str(row + 1), label_cell(analysis, old), label_cell(analysis, new)], pick=row)
+        Row(
+            [
+                str(row + 1),
+                label_cell(analysis, old),
+                "(blank)" if new is None else label_cell(analysis, new),
+            ],
+            pick=row,
+        )
         for (row, new), old in zip(listed, present, strict=True)
     ]
     columns = ["row", "label", "click to change just this row to"]
@@ -122,36 +117,19 @@ def _proposed_labels(analysis: Analysis, finding: Finding) -> None:
     )
 
 
-def _headline(evaluation: Evaluation) -> tuple[str, float]:
-    if evaluation.classes is None:
-        return "rmse", evaluation.scores["rmse"]
-    name = "balanced_accuracy" if evaluation.settings.class_weight else "accuracy"
-    return name, evaluation.scores[name]
-
-
-def _gain(result: Tuning) -> float:
-    (name, before), (_, after) = _headline(result.before), _headline(result.after)
-    return before - after if name == "rmse" else after - before
-
-
-def _outcome(result: Tuning, *, was_applied: bool) -> None:
-    (name, before), (_, after) = _headline(result.before), _headline(result.after)
-    change = (
-        f"error {before:.4g} → {after:.4g}"
-        if name == "rmse"
-        else f"{name.replace('_', ' ')} {before:.1%} → {after:.1%}"
+def _outcome(result: Tuning) -> None:
+    name = result.before.headline
+    number = ".4g" if name == "rmse" else ".1%"
+    measured = (
+        f"On rows that the search never saw, {name.replace('_', ' ').replace('rmse', 'RMSE')} went "
+        f"from {result.before.scores[name]:{number}} to {result.after.scores[name]:{number}}."
     )
-    measured = f"On rows that the search never saw: {change}."
-    if not was_applied or not result.changes():
+    if not result.helps:
         st.info(f"{measured} Tuning did not help, so your settings stay.")
         return
-    changes = [
-        f"{_NAMES[setting]}: {old} → {new}"
-        if setting in _NAMES
-        else "column weights: learnt"
-        if new
-        else "column weights: equal"
-        for setting, (old, new) in result.changes().items()
-    ]
-    st.success(f"{measured}\n\nChanged {'; '.join(changes)}.")
-    caption("Trust this figure over the one at the top, whose rows helped to choose the settings.")
+    old, new = (side.settings.described() for side in (result.before, result.after))
+    changes = (
+        f"- {old[name] or 'columns equal'} → {new[name] or 'columns equal'}"
+        for name in result.changes()
+    )
+    st.success("\n".join([measured, *changes]))

@@ -62,9 +62,9 @@ def _scaling() -> None:
 
 def _ties() -> None:
     st.markdown(
-        "A pear weighs 3 and an apple 7. A query of 5 is as near to one as to the other, so at k = 1 "
-        "they share the seat. scikit-learn gives it to whichever row its search meets first, and "
-        "settles a level vote by the alphabet, so sorting the table can change its answer. "
+        "A pear weighs 3 and an apple 7. A query of 5 is as near to one as to the other, so at "
+        "k = 1 they share the seat. scikit-learn gives it to whichever row its search meets first, "
+        "and settles a level vote by the alphabet, so sorting the table can change its answer. "
         "Here it cannot: try it."
     )
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):

@@ -143,13 +143,14 @@ def _draw(
 
 def _legend(plane: Plane, *, is_drawing: bool) -> str:
     if is_drawing:
-        return "Click to add a point of the chosen class; click a point to remove it. Type in the box for a new class."
-    rows = len(plane.model.dataset.rows)
-    text = "Shading shows the answer at each spot; the dotted line is the k-th distance. Click to add a query."
+        return "Click to add a point, or click one to remove it. Type in the box for a new class."
+    text = "Shading shows the answer at each spot; the dotted line is the k-th distance."
     if plane.is_slice:
         through = "a typical row" if plane.position is None else f"query {plane.position + 1}"
         text = (
-            f"A slice of the real {len(plane.values)}-feature model through {through}. Neighbours are found "
-            "with every feature, so a point that looks near may not be. Click to add a query."
+            f"A slice of the real {len(plane.values)}-feature model through {through}. Neighbours "
+            "are found with every feature, so a point that looks near may not be."
         )
-    return text + f" About {MOST_ROWS} of {counted(rows, 'row')} are drawn." * (rows > MOST_ROWS)
+    if (rows := len(plane.model.dataset.rows)) > MOST_ROWS:
+        text += f" About {MOST_ROWS} of {counted(rows, 'row')} are drawn."
+    return f"{text} Click to add a query."

@@ -22,7 +22,7 @@ def show(analysis: Analysis, evaluation: Evaluation) -> None:
     wrong = evaluation.mistakes()
     if not len(wrong):
         return
-    chosen = st.session_state.get(CHOSEN)
+    chosen: int = st.session_state.get(CHOSEN, -1)
     chosen = chosen if chosen in evaluation.rows[wrong] else int(evaluation.rows[wrong[0]])
     left, right = st.columns([2, 3], gap="medium")
     with left:

@@ -2,6 +2,7 @@
 
 from fractions import Fraction
 
+import pandas as pd
 import streamlit as st
 
 from knn_core.explanation import Explanation
@@ -42,7 +43,7 @@ def shortlist(analysis: Analysis, explanation: Explanation, key: str) -> None:
         table = table.drop(table.index[MOST_ROWS - 6 : -6])
     distance = list(table.columns).index("distance")
     label = distance - 1
-    rows, last_rank = [], 0
+    rows, last_rank, number = [], 0, _distance_format(table)
     for values in table.itertuples(index=False, name=None):
         if skipped := values[0] - last_rank - 1:
             rows.append(Row([f"and {skipped:,} more"]))
@@ -50,7 +51,7 @@ def shortlist(analysis: Analysis, explanation: Explanation, key: str) -> None:
         cells = [
             *map(shown, values[:label]),
             label_cell(analysis, values[label]),
-            f"{length:.4f}" if 0.01 <= length < 1e5 else f"{length:.4g}",
+            f"{length:{number}}",
             {"text": _percent(vote), "aside": _fraction(seat)} if seat else "–",
             *map(shown, values[distance + 3 :]),
         ]
@@ -62,6 +63,16 @@ def shortlist(analysis: Analysis, explanation: Explanation, key: str) -> None:
         dtype.kind in "iuf" and place >= distance for place, dtype in enumerate(table.dtypes)
     ]
     listing(list(table.columns), rows, key, HEIGHT, numeric)
+
+
+def _distance_format(table: pd.DataFrame) -> str:
+    """Four decimals; or more digits, so that a row that missed does not seem to be tied."""
+    last, missed = (
+        table["distance"][table["seat"] > 0].max(),
+        table["distance"][table["seat"] == 0].min(),
+    )
+    formats = [".4f"] * bool(0.01 <= last < 1e5) + [f".{digits}g" for digits in range(5, 12)]
+    return next((f for f in formats if format(last, f) != format(missed, f)), formats[-1])
 
 
 def _percent(share: float) -> str:

@@ -75,19 +75,22 @@ def _table(analysis: Analysis, predictions: pd.DataFrame) -> None:
     positions, flips = np.arange(len(predictions)), analysis.flips()
     if len(predictions) >= BATCH:
         doubtful = analysis.memo.get("doubtful", (predictions,), lambda: worst_first(predictions))
-        views = {"all": positions, "worth a look": doubtful, "just changed": flips.index.to_numpy()}
+        views = {"all": positions, "doubtful": doubtful, "changed": flips.index.to_numpy()}
+        titles = {"all": "All", "doubtful": "Worth a look", "changed": "Just changed"}
         view = st.segmented_control(
             "Show",
             list(views),
             default="all",
             required=True,
-            format_func=str.capitalize,
+            format_func=titles.__getitem__,
             key="prediction_filter",
             label_visibility="collapsed",
+            size="small",
         )
         positions = views[view or "all"]
         caption(
-            f"{counted(len(predictions), 'row')}; {len(doubtful):,} worth a look, worst first; {len(flips):,} just changed."
+            f"{counted(len(predictions), 'row')}: {len(doubtful):,} worth a look (listed worst "
+            f"first), {len(flips):,} just changed."
         )
     place = st.container()
     positions = positions[pager("predictions page", len(positions), PAGE_ROWS)]

@@ -34,8 +34,7 @@ def queries(analysis: Analysis) -> None:
             "Upload query rows",
             "query_upload",
             "queries",
-            label_visibility="collapsed",
-            width="content",
+            is_small=True,
         )
     grid(
         "query_table",

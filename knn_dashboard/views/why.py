@@ -114,7 +114,8 @@ def _comparison(explanation: Explanation) -> None:
     if len(tables) == 2:
         most = (tables[1]["distance"] - tables[0]["distance"]).idxmax()
         caption(
-            f"The right-hand row is the nearest of the runner-up class. {quoted(most)} counts against it most."
+            "The right-hand row is the nearest of the runner-up class. "
+            f"{quoted(most)} counts against it most."
         )
 
 

@@ -37,7 +37,7 @@ def title_bar(title: str, key: str) -> DeltaGenerator:
     return bar
 
 
-def uploader(label: str, key: str, table: str, **look: Any) -> None:
+def uploader(label: str, key: str, table: str, *, is_small: bool = False) -> None:
     """A file is queued to be read at once. The uploader then empties, ready for the next."""
     turn = f"{key} turn"
     inner = f"file {st.session_state.get(turn, 0)} for {key}"
@@ -47,9 +47,13 @@ def uploader(label: str, key: str, table: str, **look: Any) -> None:
             current_work().pending = table, claim(file)
             st.session_state[turn] = st.session_state.get(turn, 0) + 1
 
-    with st.container(key=key, width=look.pop("width", "stretch")):
+    with st.container(key=key, width=96 if is_small else "stretch"):
         st.file_uploader(
-            label, key=inner, on_change=queue, max_upload_size=limits().file_mb, **look
+            label,
+            key=inner,
+            on_change=queue,
+            max_upload_size=limits().file_mb,
+            label_visibility="collapsed" if is_small else "visible",
         )
 
 

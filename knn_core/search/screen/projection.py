@@ -65,7 +65,7 @@ class Projection:
     def rounding(self) -> float:
         """A projected point is off by at most this fraction of the point's own length."""
         width, components = self.directions.shape
-        return (width + 4) * math.sqrt(components) * float(np.finfo(np.float32).eps)
+        return float((width + 4) * math.sqrt(components) * np.finfo(np.float32).eps)
 
     def __call__(self, points: Floats) -> Floats:
         projected = np.empty((len(points), self.directions.shape[1]))

@@ -144,7 +144,10 @@ class Screen:
             gaps = (np.abs(one - other) * self._units).max(axis=1)
             sizes = (np.abs(one - self._origin) * self._units)[:, :numbers].max(axis=1, initial=0)
         blurred = (gaps > 0) & ((gaps < 1e-5 * sizes) | (gaps < 1e-12) | (sizes > 1e12))
-        return bool(blurred.mean() > 0.1) or len(order) > 2**24 > numbers < points.shape[1]
+        return (
+            bool(blurred.sum() > 0.1 * len(blurred))
+            or len(order) > 2**24 > numbers < points.shape[1]
+        )
 
     def _seeds(self, k: int) -> int:
         leaves = max(2 * k // tree.LEAF + 1, min(self._tree.leaves.shape[1] // 2, 4))

@@ -13,8 +13,9 @@ from numba.core import cgutils, config
 from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic, models, register_model
 
+_FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
 # Four queries' totals, LANES wide each, must fit in the register file.
-LANES = 64 if "+avx512f" in (config.CPU_FEATURES or get_host_cpu_features()) else 16
+LANES = 64 if "+avx512f" in _FEATURES else 16
 RANKS = 16  # how many sorted values `insert_sorted` moves at a time
 
 Vector = Any  # a value of VectorType, which exists in compiled code alone

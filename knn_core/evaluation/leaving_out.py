@@ -1,0 +1,69 @@
+"""Predicts training rows from the other rows, with one search and no refitting."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from knn_core.arrays import Array, Integers
+from knn_core.search import Neighbors
+from knn_core.voting import ClassVoters, Voters
+
+# From a block of rows' neighbours and those rows' numbers, to arrays with an entry per row.
+Measure = Callable[[Neighbors, Integers], tuple[Array, ...]]
+
+
+class LeavingOut:
+    """Each row does without itself; or, given a group number for each row, without its group."""
+
+    def __init__(self, voters: Voters, groups: Integers | None = None) -> None:
+        self.voters, self._groups = voters, groups
+        self.extra_depth, self.largest_k = 1, len(voters.labels) - 1
+        if groups is not None:
+            points = voters.index.point_of(np.arange(len(groups)))
+            self._pairs, self._pair_sizes = np.unique_counts(self._paired(groups, points))
+            self.extra_depth = int(np.bincount(self._pairs // len(groups)).max())
+            self.largest_k = len(groups) - int(np.bincount(groups).max())
+
+    def affordable(self, rows: Integers, neighbors: int) -> Integers:
+        """The first of these rows: fewer where large groups make each search a deep one."""
+        return rows[: max(neighbors // self.extra_depth, 100)]
+
+    def measure(self, rows: Integers, k: int, measure: Measure) -> tuple[Array, ...]:
+        """Measure these rows, whose neighbours will reach to the edge of k seats."""
+        index = self.voters.index
+
+        def summarise(neighbors: Neighbors) -> tuple[Array, ...]:
+            absent = rows[neighbors.queries]
+            return measure(self.others(neighbors, absent, k), absent)
+
+        return index.search(index.rows[rows], k + self.extra_depth, summarise)
+
+    def others(self, neighbors: Neighbors, absent: Integers, k: int) -> Neighbors:
+        """What is left of neighbours that were searched to `k + extra_depth`."""
+        if self._groups is None:
+            return neighbors.less(self.voters.index.point_of(absent)).closed_up(k)
+        pairs = self._paired(self._groups[absent, None], neighbors.points)
+        places = self._pairs.searchsorted(pairs).clip(max=len(self._pairs) - 1)
+        gone = self._pair_sizes[places] * (self._pairs[places] == pairs)
+        return replace(neighbors, copies=np.maximum(neighbors.copies - gone, 0)).closed_up(k)
+
+    def errors(self, k: int) -> Array:
+        """For every row: whether it was predicted wrongly or, for a number, by how much."""
+        voters = self.voters
+        (answers,) = self.measure(
+            np.arange(len(voters.labels)), k, lambda near, rows: voters.vote(near, k, rows)[:1]
+        )
+        is_class = isinstance(voters, ClassVoters)
+        errors: Array = answers != voters.labels if is_class else np.abs(answers - voters.labels)
+        return errors
+
+    def _paired(self, groups: Integers, points: Integers) -> Integers:
+        return groups.astype(np.int64) * len(self.voters.labels) + points
+
+
+def answers_at(
+    voters: Voters, neighbors: Neighbors, ks: Sequence[int], absent: Integers | None = None
+) -> tuple[Array]:
+    """Each query's answer at each k, (queries, len(ks))."""
+    return (np.array([voters.vote(neighbors, k, absent).answers for k in ks]).T,)

@@ -1,0 +1,56 @@
+import os
+import shutil
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+from tests import server
+from tests.browser.driver import Dashboard
+
+
+def program(*names):
+    """A program on PATH. Without it a test is skipped, except in CI."""
+    found = next(filter(None, map(shutil.which, names)), None)
+    if found is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{names[0]} is not on PATH")
+    return found
+
+
+@pytest.fixture(scope="package")
+def browser():
+    path = program("chromium", "chromium-browser", "google-chrome")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=server.QUIET_CHROMIUM)
+
+
+@pytest.fixture(scope="package")
+def url():
+    with server.streamlit() as (address, _):
+        yield address
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens an address as a new visitor. No page may crash, or ask another host for anything."""
+    visitors, faults = [], []
+
+    def open_page(address):
+        context = browser.new_context(viewport={"width": 1440, "height": 900})
+        context.grant_permissions(["clipboard-read", "clipboard-write"])
+        own = ("http://127.0.0.1:", "data:", "blob:")
+        context.on("request", lambda r: r.url.startswith(own) or faults.append(r.url))
+        page = context.new_page()
+        page.on("pageerror", faults.append)
+        visitors.append(page)
+        return Dashboard(page).open(address)
+
+    yield open_page
+    for page in visitors:
+        faults += page.get_by_test_id("stException").all_inner_texts()
+        page.context.close()
+    assert faults == []
+
+
+@pytest.fixture
+def app(visit, url):
+    return visit(url)

@@ -1,0 +1,143 @@
+"""Drives the page as a person would."""
+
+import io
+import re
+from contextlib import contextmanager
+
+import pandas as pd
+from playwright.sync_api import expect
+
+expect.set_options(timeout=20_000)
+PLOT = ".st-key-chart .js-plotly-plot"
+# Counts finished runs of the script, so that a test can wait for the one that it started.
+COUNT_RUNS = """
+window.runs = 0;
+new MutationObserver((changes) => {
+  for (const change of changes) if (change.oldValue === "running") window.runs++;
+}).observe(document, {subtree: true, attributeOldValue: true, attributeFilter: ["data-test-script-state"]});
+"""
+
+
+class Dashboard:
+    def __init__(self, page):
+        self.page = page
+        page.set_default_timeout(30_000)
+        page.add_init_script(COUNT_RUNS)
+
+    def open(self, url):
+        self.page.goto(url)
+        self.page.wait_for_selector(f"{PLOT} .main-svg")
+        self.settle()
+        return self
+
+    def __getitem__(self, key):
+        return self.page.locator(f".st-key-{key}")
+
+    def settle(self):
+        self.page.wait_for_selector("[data-test-script-state=notRunning]")
+        self.page.wait_for_timeout(150)
+
+    @contextmanager
+    def rerun(self):
+        runs = self.page.evaluate("window.runs")
+        yield
+        self.page.wait_for_function(f"window.runs > {runs}")
+        self.settle()
+
+    def click(self, text, role="button"):
+        with self.rerun():
+            self.page.get_by_role(role, name=text).first.click()
+
+    def press(self, key):
+        with self.rerun():
+            self[key].locator("button:visible, label").first.click()
+
+    def unfold(self, title):
+        with self.rerun():
+            self.page.locator("summary").filter(has_text=title).click()
+        self.page.wait_for_timeout(500)
+
+    def choose(self, key, option):
+        self[key].locator("input").click()
+        self.click(option, "option")
+
+    def upload(self, key, content, name="table.csv"):
+        data = (
+            content.to_csv(index=False).encode() if isinstance(content, pd.DataFrame) else content
+        )
+        with self.rerun():
+            file = {"name": name, "mimeType": "application/octet-stream", "buffer": data}
+            self[key].locator("input[type=file]").set_input_files(file)
+
+    def paste(self, text, use):
+        self.page.get_by_role("button", name="Or paste cells").click()
+        with self.rerun():
+            self["pasted"].locator("textarea").fill(text)
+            self["pasted"].locator("textarea").blur()
+        self.click(use)
+        self.page.keyboard.press("Escape")
+
+    def download(self, key):
+        with self.page.expect_download() as download:
+            self[key].locator("button:visible").click()
+        return download.value.path().read_bytes()
+
+    def downloaded_predictions(self):
+        return pd.read_csv(io.BytesIO(self.download("download_predictions")))
+
+    def meta_k(self):
+        return self.page.locator(PLOT).evaluate("plot => plot.layout.meta.k")
+
+    def set_k(self, k):
+        while (now := self.meta_k()) != k:
+            with self.rerun():
+                self["k"].get_by_role("slider").press("ArrowRight" if k > now else "ArrowLeft")
+
+    def select_cell(self, key, row, column):
+        """Row and column count from 0. The grid is a canvas, so the keyboard finds the cell."""
+        self[key].locator(".dvn-scroller").click(position={"x": 60, "y": 48})
+        self.page.wait_for_timeout(150)
+        for name in ["Control+Home", *["ArrowDown"] * row, *["ArrowRight"] * (column + 1)]:
+            self.page.keyboard.press(name, delay=25)
+
+    def type_in_cell(self, text):
+        self.page.keyboard.press("Enter")
+        editor = self.page.locator(".gdg-input")
+        editor.fill(text)
+        self.page.wait_for_timeout(50)
+        editor.press("Enter")
+        editor.wait_for(state="detached")
+
+    def edit(self, key, row, column, text):
+        self.select_cell(key, row, column)
+        with self.rerun():
+            self.type_in_cell(text)
+
+    def pixel(self, x, y):
+        return self.page.locator(PLOT).evaluate(
+            """(plot, [x, y]) => {
+              const box = plot.querySelector(".nsewdrag").getBoundingClientRect();
+              const part = (value, [low, high]) => (value - low) / (high - low);
+              return [box.left + box.width * part(x, plot.layout.xaxis.range),
+                      box.bottom - box.height * part(y, plot.layout.yaxis.range)];
+            }""",
+            [x, y],
+        )
+
+    def click_chart(self, x, y):
+        self.page.mouse.move(*self.pixel(x, y))
+        self.page.wait_for_timeout(350)  # sooner, and Plotly would take it for a double click
+        with self.rerun():
+            self.page.mouse.click(*self.pixel(x, y))
+
+    def rows(self, key):
+        """A read-only table's cells, without the class markers."""
+        texts = (
+            self[key]
+            .locator("tbody tr")
+            .evaluate_all("rows => rows.map(row => [...row.cells].map(cell => cell.textContent))")
+        )
+        return [[re.sub("^[●■▲◆✚▼✖►]", "", text) for text in row] for row in texts]
+
+    def answers(self):
+        return [row[1].partition("was ")[0] for row in self.rows("predictions")]

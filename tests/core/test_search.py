@@ -1,0 +1,214 @@
+import os
+import subprocess
+import sys
+import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from threadpoolctl import threadpool_info
+
+from knn_core import KNNClassifier, progress
+from knn_core.search import Index, KeptSearch, Metric, copies
+from knn_core.search.screen import Screen
+from knn_core.search.warming import warm_up
+from tests import reference
+from tests.conftest import ROOT
+
+
+def latent(random, rows, columns):
+    signal = random.normal(size=(rows, 4)) @ random.normal(size=(4, columns))
+    return signal + 0.05 * random.normal(size=(rows, columns))
+
+
+def with_outlier(values):
+    values[[0, -1], 0] = 1e60
+    return values
+
+
+SHAPES = {
+    "plain": lambda r, n, d: r.normal(size=(n, d)),
+    "large offset": lambda r, n, d: 1.7e9 + r.normal(size=(n, d)),
+    "far clusters": lambda r, n, d: r.integers(2, size=(n, 1)) * 1e10 + r.normal(size=(n, d)),
+    "one small far cluster": lambda r, n, d: (r.random((n, 1)) < 0.05) * 1e7 + r.random((n, d)),
+    "huge outlier": lambda r, n, d: with_outlier(r.normal(size=(n, d))),
+    "tiny": lambda r, n, d: 1e-24 * r.normal(size=(n, d)),
+    "every size": lambda r, n, d: 10.0 ** r.uniform(-20, 20, (n, 1)) * r.normal(size=(n, d)),
+    "unequal columns": lambda r, n, d: np.logspace(-8, 8, d) * r.normal(size=(n, d)),
+    "heavy ties": lambda r, n, d: r.integers(2, size=(n, d)) / 10,
+    "near ties": lambda r, n, d: r.integers(3, size=(n, d)) + 1e-8 * r.normal(size=(n, d)),
+    "identical": lambda r, n, d: np.ones((n, d)),
+}
+
+
+def assert_seats_are_exact(X, Q, k, power):
+    index = Index(X, Metric(power))
+
+    def seats_by_row(block):
+        seats, by_point = block.seats(k), np.zeros((len(block.queries), len(index.points)))
+        each = seats / np.maximum(block.copies[:, : seats.shape[1]], 1)
+        np.add.at(
+            by_point, (np.arange(len(seats))[:, None], block.points[:, : seats.shape[1]]), each
+        )
+        return (by_point[:, index.point_of(np.arange(len(X)))],)
+
+    (found,) = index.search(Q, k, seats_by_row)
+    for query, seats in zip(Q, found, strict=True):
+        gaps = np.abs(X - query)
+        unit = np.maximum(gaps.max(axis=1), 1e-300)
+        lengths = unit * np.linalg.norm(gaps / unit[:, None], power, axis=1)
+        np.testing.assert_allclose(seats, reference.seats(lengths, k))
+
+
+@pytest.mark.parametrize("power", [1, 1.5, 2, 3, 20, np.inf])
+@pytest.mark.parametrize("shape", SHAPES)
+def test_every_path_finds_exactly_the_seated_rows(path, shape, power):
+    random = np.random.default_rng(0)
+    for rows, columns, k in [(700, 1, 5), (1500, 3, 1), (1100, 17, 70)]:
+        values = SHAPES[shape](random, rows + 70, columns)
+        assert_seats_are_exact(values[:rows], values[rows - 3 :], k, power)
+
+
+@pytest.mark.parametrize("path", ["screened"], indirect=True)
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda values: values,
+        lambda values: values + 1e9,
+        lambda values: values * 1e-30,
+        lambda values: np.repeat(values[:2100].round(), 2, axis=0),
+        lambda values: values + 1e6 * (np.arange(len(values)) % 2)[:, None],
+        with_outlier,
+    ],
+)
+def test_screening_on_principal_components_is_exact(path, spoil):
+    values = spoil(latent(np.random.default_rng(0), 4200, 200))
+    assert_seats_are_exact(values[:4170], values[4165:], 6, 2)
+
+
+def test_a_wide_table_with_few_directions_is_projected_and_noise_is_not():
+    random = np.random.default_rng(0)
+    assert Screen(latent(random, 4200, 200), Metric())._projection is not None
+    assert Screen(random.normal(size=(4200, 200)), Metric())._projection is None
+
+
+@pytest.mark.parametrize("power", [1, 2, 3, np.inf])
+def test_categories_differ_by_their_gap_alone(path, power):
+    random, gaps = np.random.default_rng(0), np.array([1, 0.3, 0, 40])
+    values = np.column_stack(
+        [random.normal(size=2000), random.integers(-2, [3, 3000, 3, 2], (2000, 4))]
+    )
+    index = Index(values[:1900], Metric(power, tuple(gaps)))
+    (radii,) = index.search(values[1900:], 9, lambda block: (block.radius(9),))
+    for query, radius in zip(values[1900:], radii, strict=True):
+        parts = np.column_stack(
+            [values[:1900, 0] - query[0], (values[:1900] != query)[:, 1:] * gaps]
+        )
+        assert radius == pytest.approx(np.sort(np.linalg.norm(parts, power, axis=1))[8])
+
+
+@pytest.mark.parametrize("levels", [2, 12])
+def test_neighbors_are_ordered_by_distance_then_row(path, levels):
+    X = np.random.default_rng(0).integers(levels, size=(900, 2))
+    distances, rows = KNNClassifier(40).fit(X, np.arange(900) % 3).kneighbors(X[:20] + 0.5)
+    for query, found, lengths in zip(X[:20] + 0.5, rows, distances, strict=True):
+        expected = reference.distances(X, query)
+        assert found.tolist() == np.argsort(expected, kind="stable")[:40].tolist()
+        assert lengths == pytest.approx(expected[found])
+
+
+def test_rows_whose_hashes_collide_stay_apart(monkeypatch):
+    monkeypatch.setattr(copies, "fingerprints", lambda rows, tags: np.zeros(len(rows), np.uint64))
+    merged = copies.Copies.among(np.array([[1.0], [2.0], [1.0], [1.0]]), np.array([0, 0, 0, 1]))
+    assert merged.point_of_row.tolist() == [0, 1, 0, 2]
+
+
+def test_a_kept_search_answers_as_a_fresh_one_without_searching_again(monkeypatch):
+    X = np.random.default_rng(0).integers(9, size=(300, 3)).astype(float)
+    index = Index(X, Metric())
+    kept = KeptSearch(index, X[:30] + 0.5)
+    fresh = {k: index.search(kept.queries, k, lambda b, k=k: (b.radius(k),))[0] for k in (3, 8, 1)}
+    for k, radii in fresh.items():
+        assert (kept.search(k, lambda block, k=k: (block.radius(k),))[0] == radii).all()
+        monkeypatch.delattr(Index, "blocks", raising=False)
+
+
+def test_memory_is_bounded_however_many_rows_tie():
+    angles = np.linspace(0, 2 * np.pi, 100_000, endpoint=False)
+    ring = np.column_stack([np.cos(angles), np.sin(angles)])
+    model = KNNClassifier(3).fit(ring, np.arange(len(ring)) % 4 == 0)
+    tracemalloc.start()
+    shares = model.predict_proba(np.zeros((400, 2)))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert shares == pytest.approx(np.tile([0.75, 0.25], (400, 1)))
+    assert peak < 256 * 2**20  # all the tied pairs at once would take over 1 GB
+
+
+def test_many_callers_search_at_once_and_leave_blas_as_it_was():
+    tables = [latent(np.random.default_rng(seed), 4500, 100) for seed in range(6)]
+
+    def nearest(X):
+        return KNNClassifier(1).fit(X, np.zeros(len(X))).kneighbors(X[:300])[1][:, 0].tolist()
+
+    nearest(tables[0])
+    before = threadpool_info()
+    with ThreadPoolExecutor(6) as pool:
+        assert list(pool.map(nearest, tables)) == [list(range(300))] * 6
+    assert threadpool_info() == before
+
+
+def test_a_watcher_sees_progress_and_can_stop_the_search():
+    X, seen = np.random.default_rng(0).normal(size=(60_000, 2)), []
+
+    def watcher(done):
+        seen.append(done)
+        if len(seen) == 2:
+            raise KeyboardInterrupt
+
+    with progress.watching(watcher), pytest.raises(KeyboardInterrupt):
+        KNNClassifier().fit(X, X[:, 0] > 0).predict(X)
+    assert 0 < seen[0] < seen[1] < 1
+
+
+def run_python(code, **environment):
+    command = [sys.executable, "-c", code]
+    done = subprocess.run(
+        command, cwd=ROOT, env=os.environ | environment, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout.strip()
+
+
+def test_small_tables_never_import_numba():
+    code = (
+        "import sys, knn_core as knn; work = knn.Workspace.of_sample('breast_cancer');"
+        "model = work.model(); model.predict(work.training); knn.evaluate(model);"
+        "print({'numba', 'sklearn', 'streamlit'} & set(sys.modules))"
+    )
+    assert run_python(code) == "set()"
+
+
+SEARCH = (
+    "import numpy as np, knn_core; X = np.random.default_rng(0).normal(size=(3001, 5));"
+    "rows = knn_core.KNNClassifier(9).fit(X, X[:, 0] > 0).kneighbors(X[:500])[1];"
+    "plain = np.linalg.norm(X - X[:500, None], axis=2).argsort(axis=1)[:, :9];"
+    "from knn_core.search.screen import scan, simd;"
+    "print((rows == plain).all(), simd.LANES, len(scan.scan.stats.cache_hits))"
+)
+
+
+def test_warming_leaves_the_kernels_in_the_cache_on_disk():
+    warm_up()
+    exact, _, cache_hits = run_python(SEARCH).split()
+    assert (exact, cache_hits) == ("True", "1")
+
+
+def test_the_screen_works_on_a_cpu_with_narrow_vectors_and_nowhere_to_cache():
+    found = run_python(
+        SEARCH,
+        NUMBA_CPU_NAME="generic",
+        NUMBA_CACHE_LOCATOR_CLASSES="UserProvidedCacheLocator",
+        NUMBA_CACHE_DIR="",
+    )
+    assert found == "True 16 0"

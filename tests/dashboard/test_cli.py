@@ -1,0 +1,137 @@
+import io
+import json
+import os
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from knn_core import TableModel, progress
+from knn_dashboard.cli import main
+from knn_dashboard.cli.terminal import progress_bar
+from tests.tables import clusters
+
+
+@pytest.fixture
+def knn(tmp_path, monkeypatch, capfd):
+    monkeypatch.chdir(tmp_path)
+    clusters(60, gap=2).assign(batch=[*"pq"] * 30)[["batch", "m0", "m1", "m2", "kind"]].to_csv(
+        "train.csv", index=False
+    )
+    Path("new.csv").write_text("ref;M2;m1;m0;batch\n=好;0,5;0;3;p\n-2;3;0;0;q\n", encoding="utf-8")
+
+    def run(command):
+        try:
+            status = main(command.split())
+        except SystemExit as stop:
+            status = stop.code
+        return status, *capfd.readouterr()
+
+    return run
+
+
+def test_predict_prints_the_querys_columns_then_those_of_predict(knn):
+    status, out, err = knn("predict train.csv new.csv --k 3 --metric manhattan")
+    found = pd.read_csv(io.StringIO(out), keep_default_na=False)
+    expected = (
+        TableModel(k=3, metric="manhattan").fit(pd.read_csv("train.csv")).predict(found.iloc[:, :5])
+    )
+    assert (status, found["ref"].tolist()) == (0, ["=好", "-2"])
+    pd.testing.assert_frame_equal(found.iloc[:, 5:], expected, check_dtype=False)
+    assert "The label is 'kind'" in err
+
+
+def test_files_open_safely_in_a_spreadsheet(knn):
+    assert knn("predict train.csv new.csv -o out.csv")[:2] == (0, "")
+    assert Path("out.csv").read_text(encoding="utf-8").startswith("\ufeffref,")
+    assert pd.read_csv("out.csv")["ref"].tolist() == ["'=好", "-2"]
+    knn("predict train.csv new.csv -o out.xlsx")
+    assert list(pd.read_excel("out.xlsx", sheet_name=None)) == [
+        "predictions",
+        "neighbours",
+        "settings",
+    ]
+
+
+def test_a_failed_run_leaves_an_existing_output_whole(knn, monkeypatch):
+    Path("out.csv").write_text("precious")
+    assert knn("predict train.csv new.csv --k 999 -o out.csv")[0] == 2
+
+    def full_disk(_):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", full_disk)
+    assert "No space left" in knn("predict train.csv new.csv -o out.csv")[2]
+    assert Path("out.csv").read_text() == "precious"
+    assert len(list(Path().iterdir())) == 3
+
+
+def test_unlabelled_rows_are_the_queries_and_the_default_k_fits_a_tiny_table(knn):
+    Path("lab.csv").write_text("x,y\n1.5,a\n2,a\n9,b\n1.7,\n")
+    _, out, err = knn("predict lab.csv")
+    assert out.splitlines()[1].startswith("1.7,a,0.666")
+    assert "k is 3" in err
+
+
+def test_inspect(knn):
+    facts = json.loads(knn("inspect train.csv --json --categories m2 --features m0,m2")[1])
+    assert (facts["rows"], facts["target"], facts["classes"]) == (60, "kind", ["ash", "elm", "oak"])
+    assert [(c["type"], c["role"]) for c in facts["columns"][1:4]] == [
+        ("number", "feature"),
+        ("number", "ignored"),
+        ("category", "feature"),
+    ]
+    assert "separated by semicolons, decimal commas" in knn("inspect new.csv")[1]
+
+
+def test_evaluate(knn):
+    def scores(options):
+        return json.loads(knn(f"evaluate train.csv --json {options}")[1])
+
+    assert scores("")["baseline_accuracy"] == pytest.approx(1 / 3)
+    assert scores("--k 1 --test train.csv")["accuracy"] == 1
+    assert scores("--split batch=q")["rows"] == 30
+    assert scores("--group batch")["method"] == "2 stratified folds"
+    assert {"rmse", "mae", "r2", "settings", "notices"} <= scores("--target m0").keys()
+    assert "Balanced accuracy" in knn("evaluate train.csv")[1]
+
+
+def test_tuned_settings_can_be_saved_and_used(knn):
+    tuned = json.loads(knn("evaluate train.csv --tune --json --save tuned.json")[1])
+    assert json.loads(knn("evaluate tuned.json --json")[1])["settings"] == tuned["settings"]
+    assert knn("predict tuned.json new.csv")[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("predict gone.csv new.csv", "gone.csv"),
+        ("predict train.csv", "nothing to predict"),
+        ("predict train.csv new.csv --k 61", "1 to 60"),
+        ("predict train.csv new.csv --k two", "--k"),
+        ("predict train.csv new.csv --target nope", "no column 'nope'"),
+        ("predict train.csv new.csv --scaling log", "'standard'"),
+        ("predict new.csv train.csv --target batch --features ref", "no column 'ref'"),
+        ("predict train.csv new.csv -o train.csv", "is an input"),
+        ("predict train.csv new.csv -o no/folder.csv", "folder that exists"),
+        ("evaluate train.csv --test new.csv", "no column 'kind'"),
+        ("evaluate train.csv --split batch", "Year=2005"),
+        ("inspect .", "directory"),
+        ("inspect train.csv --bogus", "--bogus"),
+    ],
+)
+def test_bad_input_is_one_message_and_status_2(knn, command, message):
+    status, out, err = knn(command)
+    assert (status, out, err.count("\n")) == (2, "", 1)
+    assert message in err
+
+
+def test_a_terminal_gets_a_progress_bar(monkeypatch):
+    terminal, clock = io.StringIO(), iter(range(1000))
+    terminal.isatty = lambda: True
+    monkeypatch.setattr(sys, "stderr", terminal)
+    monkeypatch.setattr("tqdm.std.time", lambda: next(clock))
+    with progress_bar("Predicting"):
+        list(progress.reported("ab", 2))
+    assert "Predicting  50%" in terminal.getvalue()

@@ -1,0 +1,275 @@
+import json
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from knn_core.samples import SAMPLES
+from knn_dashboard.page import TABS
+from knn_dashboard.state import session
+from tests.conftest import ROOT
+from tests.tables import clusters, mixed, workbook
+
+
+class Page:
+    def __init__(self):
+        self.test = AppTest.from_file(ROOT / "app.py", default_timeout=60)
+        self.held = {}
+        self.run()
+
+    def run(self, **state):
+        """AppTest forgets which tabs and folds are open, so they are set again each time."""
+        self.held |= {key: value for key, value in state.items() if not key.endswith("_table")}
+        for key, value in (self.held | state).items():
+            self.test.session_state[key] = value
+        self.test.run()
+        assert not self.test.exception, self.test.exception[0].stack_trace
+        return self
+
+    def set(self, kind, key, value):
+        getattr(self.test, kind)(key=key).set_value(value)
+        return self.run()
+
+    def click(self, key):
+        self.test.button(key=key).click()
+        return self.run()
+
+    def upload(self, key, content):
+        data = (
+            content.to_csv(index=False).encode() if isinstance(content, pd.DataFrame) else content
+        )
+        next(u for u in self.test.file_uploader if u.key.endswith(key)).upload("table.csv", data)
+        return self.run()
+
+    def edit(self, key, edited=(), added=(), deleted=()):
+        edits = {
+            "edited_rows": dict(edited),
+            "added_rows": list(added),
+            "deleted_rows": list(deleted),
+        }
+        return self.run(**{key: edits})
+
+    def components(self):
+        found = (element.proto for element in self.test.get("bidi_component"))
+        return {proto.id.split("-", 2)[2]: json.loads(proto.json) for proto in found}
+
+    def answers(self):
+        return [row["cells"][1]["text"] for row in self.components()["prediction_rows"]["rows"]]
+
+    def text(self):
+        kinds = self.test.caption, self.test.info, self.test.warning, self.test.error
+        return " ".join(element.value for kind in kinds for element in kind).replace("\\", "")
+
+    @property
+    def workspace(self):
+        return self.test.session_state["work"].workspace
+
+    def tour(self):
+        """Open everything, and have Plotly check every figure."""
+        folds = ["why fold", "features fold", "votes fold", "share fold", "table_menu"]
+        self.held |= dict.fromkeys(folds, True)
+        for tab in reversed(TABS):
+            for data in self.run(tab=tab).components().values():
+                if "spec" in data:
+                    spec = data["spec"]
+                    for name in ("ink", "paper", "accent"):
+                        spec = spec.replace(
+                            f'"{name}"', '"black"' if name != "paper" else '"white"'
+                        )
+                    assert go.Figure(json.loads(spec)).data
+        return self
+
+
+@pytest.fixture
+def page(monkeypatch):
+    monkeypatch.setattr(session, "warm_up", lambda: None)
+    return Page()
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_every_sample_is_answered_on_every_tab(page, name):
+    page.set("selectbox", "sample", SAMPLES[name].title).tour()
+    assert len(page.answers()) == 2
+    assert not page.test.info
+
+
+AWKWARD = {
+    "one feature": clusters(30, 1),
+    "one number to predict from one": clusters(30, 2).drop(columns="kind"),
+    "all text": mixed().assign(
+        size=lambda f: "s" + f["size"].astype(str), mass=lambda f: "m" + f["mass"].astype(str)
+    ),
+    "one text feature": mixed()[["colour", "kind"]],
+    "mixed": mixed(),
+    "one class": clusters(9).assign(kind="ash"),
+    "one row": clusters(1),
+    "two rows": clusters(2),
+    "identical rows": pd.DataFrame({"x": [1.5] * 900, "y": ["a", "b", "b"] * 300}),
+    "many classes": clusters(400).assign(kind=lambda f: "c" + (f.index % 130).astype(str)),
+    "many categories": clusters(400, 1).assign(town=lambda f: "t" + (f.index % 90).astype(str))[
+        ["town", "m0", "kind"]
+    ],
+    "wide": clusters(30, 260),
+    "huge numbers": clusters(30).assign(
+        m0=lambda f: f["m0"] * 1e140, m1=lambda f: f["m1"] * 1e-200
+    ),
+    "clashing names": clusters(30, 8).set_axis(
+        ["_index", "rank", "row", "distance", "seat", "sum", "label ", "prediction", "vote"], axis=1
+    ),
+    "true or false": clusters(30).assign(
+        m0=lambda f: f["m0"] > 1, kind=lambda f: f["kind"] == "ash"
+    ),
+}
+
+
+@pytest.mark.parametrize("shape", AWKWARD)
+def test_awkward_tables_get_an_answer_and_a_chart(page, shape):
+    page.upload("training_upload", AWKWARD[shape]).tour()
+    assert page.answers()[0]
+    assert json.loads(page.components()["chart"]["spec"])["layout"]["images"]
+
+
+def test_every_step_and_lesson_draws(page):
+    lessons = ["k can be too small, or too large", "Scaling matters", "What a tie does"]
+    page.run(tab="How it works", **dict.fromkeys(lessons, True))
+    assert {"lesson_k_small", "lesson_scaling_none", "lesson_vote"} <= set(page.components())
+    page.run(**dict.fromkeys(lessons, False))
+    sizes = [len(page.run(step=step).components()["step_table"]["rows"]) for step in range(7)]
+    assert sizes == [11, 10, 10, 10, 10, 3, 1]
+
+
+def test_new_data_starts_from_the_defaults_and_undo_brings_the_old_back(page):
+    page.upload("training_upload", clusters())
+    assert "k = 5 · Euclidean distance · standardised" in page.text()
+    page.click("undo")
+    assert page.answers() == ["Cabernet Sauvignon", "Pinot Noir"]
+    assert "k = 3 · Euclidean distance · unscaled" in page.text()
+
+
+def test_undoing_an_edit_keeps_a_k_chosen_since(page):
+    page.edit("training_table", {0: {"alcohol": "1"}}).set("slider", "k", 7).click("undo")
+    assert (page.workspace.training["alcohol"][0], page.workspace.settings.k) == (13.23, 7)
+    assert page.workspace.sample == "ten_wines"
+
+
+def test_half_typed_rows_are_kept_and_calmly_handled(page):
+    page.edit(
+        "training_table", added=[{"alcohol": "12,5"}, {}, {"alcohol": "abc", "grape": "Merlot"}]
+    )
+    page.edit("query_table", added=[{}, {"alcohol": "13.3"}])
+    assert page.answers() == ["Cabernet Sauvignon", "Pinot Noir", "", "Pinot Noir"]
+    assert page.workspace.training["alcohol"][10:].fillna("").tolist() == ["12,5", "", "abc"]
+    assert "was read as a blank" in page.text()
+    page.tour()
+
+
+def test_a_table_that_shrinks_below_k_and_then_empties(page):
+    page.edit("training_table", deleted=range(2, 10))
+    assert "k was 3, but the table has only 2 labelled rows" in page.text()
+    assert page.answers() == ["Pinot Noir"] * 2
+    page.edit("training_table", deleted=[0, 1])
+    assert "No training row has a label yet" in page.text()
+    page.tour().click("undo").click("undo")
+    assert page.test.slider(key="k").value == 3
+
+
+def test_typing_a_table_from_nothing(page):
+    page.set("selectbox", "sample", "Start an empty table")
+    rows = [{"x": "1", "y": "2", "label": "1"}, {"x": "8", "y": "1.5", "label": "2"}]
+    page.edit("training_table", added=rows).edit("query_table", added=[{"x": "7", "y": "1.6"}])
+    assert page.answers() == ["2"]
+
+
+def test_adding_renaming_and_dropping_columns(page):
+    page.run(table_menu=True).set("text_input", "new_column", "acid").click("add_column")
+    page.edit("training_table", {row: {"acid": str(row % 3)} for row in range(10)})
+    page.set("text_input", "new_name", "acid").click("rename_column")
+    assert "already a column" in page.text()
+    page.set("text_input", "new_name", "strength").click("rename_column")
+    page.set("selectbox", "changed_column", "color intensity").click("drop_column")
+    assert page.workspace.model().features_ == list(page.workspace.queries) == ["strength", "acid"]
+    page.click("reset")
+    assert page.workspace.training.equals(SAMPLES["ten_wines"].training())
+    assert page.answers() == ["Cabernet Sauvignon", "Pinot Noir"]
+
+
+def test_one_cell_changed_in_a_large_table_flips_the_answer(page):
+    table = pd.DataFrame({"x": np.arange(100_000) + 0.5, "kind": "a"})
+    page.upload("training_upload", table).upload("query_upload", b"x\n77001.5\n").set(
+        "slider", "k", 1
+    )
+    assert page.answers() == ["a"]
+    page.set("number_input", "training_table page", 78).edit("training_table", {1: {"kind": "b"}})
+    assert page.answers() == ["b"]
+    assert page.components()["prediction_rows"]["rows"][0]["cells"][1]["aside"] == "was a"
+
+
+def test_a_missing_query_column_can_be_done_without(page):
+    page.upload("query_upload", b"Alcohol\n13.2\n")
+    assert "no column ` color intensity `" in page.text()
+    assert page.click("do_without").answers() == ["Pinot Noir"]
+
+
+def test_a_bad_upload_is_explained_and_changes_nothing(page):
+    page.upload("training_upload", b"x,y\n1,a\n2,b,c,d\n3,a\n")
+    assert "Line 3 has 4 cells" in page.text()
+    assert page.answers() == ["Cabernet Sauvignon", "Pinot Noir"]
+
+
+def test_reading_guesses_and_column_choices_can_be_overruled(page):
+    page.upload(
+        "training_upload",
+        workbook(
+            one=[["x", "y"], [1, "a"], [2, "b"], [3, "b"]],
+            two=[["u", "v", "w"], [1, 5, "c"], [2, 7, "d"]],
+        ),
+    )
+    page.set("selectbox", "read_training_sheet", "two").run(tab="Columns")
+    edits = {0: {"type": "ordered", "weight": 2.0}, 1: {"role": "ignored"}}
+    page.test.session_state["column editor 0"] = {
+        "edited_rows": edits,
+        "added_rows": [],
+        "deleted_rows": [],
+    }
+    settings = page.run().workspace.settings
+    assert (settings.types, settings.column_weights, settings.roles) == (
+        {"u": ["1", "2"]},
+        {"u": 2},
+        {"v": "ignored"},
+    )
+    page.set("selectbox", "read_training_header", 0)
+    assert len(page.workspace.training) == 3
+
+
+def test_a_number_label_switches_the_product_and_back(page):
+    page.set("selectbox", "sample", SAMPLES["diabetes"].title).run(tab="Evaluate")
+    assert page.test.metric[0].label == "Typical error (RMSE)"
+    page.set("segmented_control", "task", "category")
+    assert page.test.metric[0].label == "Accuracy"
+
+
+def test_a_large_table_is_sampled_but_keeps_the_true_neighbours(page):
+    page.upload("training_upload", clusters(5000, 4))
+    traces = json.loads(page.components()["chart"]["spec"])["data"]
+    drawn = {row for trace in traces if trace.get("meta") == "row" for row in trace["customdata"]}
+    voters = [int(row["cells"][1]) - 1 for row in page.components()["neighbor_rows"]["rows"][:5]]
+    assert set(voters) <= drawn
+    assert len(drawn) < 700
+
+
+def test_a_closed_tab_computes_nothing(page, monkeypatch):
+    for name in ("evaluate", "audit", "tune"):
+        monkeypatch.delattr(f"knn_dashboard.state.analysis.{name}")
+    assert set(page.set("slider", "k", 5).components()) == {
+        "chart",
+        "prediction_rows",
+        "neighbor_rows",
+        "guard",
+    }
+
+
+def test_the_installed_app_has_the_same_configuration():
+    copy = ROOT / "knn_dashboard" / "launch" / ".streamlit" / "config.toml"
+    assert copy.read_bytes() == (ROOT / ".streamlit" / "config.toml").read_bytes()
