@@ -7,7 +7,7 @@ from knn_core.errors import quoted
 from knn_dashboard.state import actions
 from knn_dashboard.state.session import current_analysis, start_warming
 from knn_dashboard.state.work import Work
-from knn_dashboard.views import classify, columns, evaluate, how, reading, sharing, sidebar
+from knn_dashboard.views import classify, columns, evaluate, grid, how, reading, sharing, sidebar
 from knn_dashboard.views.components import asset, unload_guard
 from knn_dashboard.views.messages import markdown, working
 
@@ -32,6 +32,7 @@ def show() -> None:
     analysis = current_analysis()
     work = analysis.work
     with st.container(key="messages"):
+        grid.take_edits()
         sharing.follow_link(work)
         _read_pending_file(work)
         _report_problems(work)

@@ -157,7 +157,7 @@ def _split(dataset: Dataset, name: str, values: Collection[Any]) -> Fold:
     held = np.isin(categories.codes[dataset.rows], wanted)[dataset.shuffled]
     if held.all() or not held.any():
         raise KNNError(
-            f"{'Every' if held.any() else 'No'} labelled row has {listed(values)} in {quoted(name)}. "
+            f"{'Every' if held.any() else 'No'} row has {listed(values)} in {quoted(name)}. "
             "Choose values that some rows have and others do not."
         )
     return Fold(dataset.shuffled[~held], dataset.shuffled[held])

@@ -114,7 +114,7 @@ def numbers_if_meant(
 ) -> Numbers | None:
     """The column as numbers, or None if it is text: words, or codes such as 007."""
     sample = trimmed(cells[:200])
-    if are_words(sample).mean() > 0.75:
+    if are_words(sample).sum() > 0.75 * len(sample):
         return None
     numbers = read_numbers(cells, decimal, insist=insist)
     known = numbers.values if numbers.plain else np.delete(numbers.values, numbers.bounds)

@@ -46,7 +46,7 @@ SAMPLES = {
         Sample(
             "ten_wines",
             "Ten wines",
-            "Ten wines, two measurements, two grapes.",
+            "",
             Settings("grape", k=3, scaling="none"),
             ((12.08, 3.3), (12.8, 4.1)),
         ),
@@ -71,8 +71,8 @@ SAMPLES = {
             "W. H. Wolberg, W. N. Street, O. L. Mangasarian; UCI.",
             Settings("diagnosis"),
         ),
-        Sample("moons", "Two moons", "Generated.", Settings("moon"), ((0.5, 0.25), (-0.6, 0.7))),
-        Sample("blobs", "Three blobs", "Generated.", Settings("blob"), ((2.0, 1.8), (4.5, 0.5))),
+        Sample("moons", "Two moons", "", Settings("moon"), ((0.5, 0.25), (-0.6, 0.7))),
+        Sample("blobs", "Three blobs", "", Settings("blob"), ((2.0, 1.8), (4.5, 0.5))),
         Sample(
             "diabetes",
             "Diabetes (predict a number)",

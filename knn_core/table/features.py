@@ -55,7 +55,8 @@ class Feature:
     def typical(self) -> float:
         """The commonest category's code, or a middle value that some row really has."""
         if self.is_category:
-            return float(np.bincount(self.values - EMPTY).argmax() + EMPTY)
+            counts = np.bincount(self.values[self.values != EMPTY])
+            return float(counts.argmax() if len(counts) else EMPTY)
         known = self.values[~np.isnan(self.values)]
         return float(np.quantile(known, 0.5, method="lower")) if len(known) else np.nan
 

@@ -109,27 +109,29 @@ def add_column(work: Work, name: str) -> None:
     work.change("the new column", training=workspace.training.assign(**new), queries=queries)
 
 
-def rename_column(work: Work, old: str, new: str | None) -> None:
-    """Rename a column in both tables and the settings; or drop it, if `new` is None."""
-    workspace = work.workspace
-    names = {name: name for name in workspace.training.columns if name != old}
-    theirs = NameFinder(workspace.queries.columns).find(old)
-    if new is None:
-        if len(names) < 2:
-            raise KNNError("A table needs two columns or more: a label and a feature.")
-        training = workspace.training.drop(columns=old)
-        queries = workspace.queries.drop(columns=theirs or [])
-    else:
-        names[old] = new = editing.checked_name(workspace.training, new)
-        training = workspace.training.rename(columns={old: new})
-        is_free = theirs is not None and new not in workspace.queries
-        queries = workspace.queries.rename(columns={theirs: new} if is_free else {})
-    work.change(
-        "the column change",
-        training=training,
-        queries=queries,
-        settings=workspace.settings.renamed(names),
-    )
+def rename_column(work: Work, old: str, new: str) -> None:
+    training = work.workspace.training
+    names = {name: name for name in training.columns} | {old: editing.checked_name(training, new)}
+    first_names = {names[name]: first for name, first in work.now.first_names.items()}
+    _change_columns(work, "the new name", training.rename(columns=names), names)
+    work.now = replace(work.now, first_names={names[old]: old} | first_names)
+
+
+def drop_column(work: Work, name: str) -> None:
+    """The queries keep theirs, as a column to carry through."""
+    training = work.workspace.training.drop(columns=name)
+    if training.shape[1] < 2:
+        raise KNNError("A table needs two columns or more: a label and a feature.")
+    _change_columns(work, "dropping the column", training, {n: n for n in training.columns})
+    first_names = {n: first for n, first in work.now.first_names.items() if n != name}
+    work.now = replace(work.now, first_names=first_names)
+
+
+def reset_training(work: Work) -> None:
+    original = work.now.training_origin.frame
+    names = {name: work.now.first_names.get(name, name) for name in work.workspace.training.columns}
+    _change_columns(work, "the reset", original, {a: b for a, b in names.items() if b in original})
+    work.now = replace(work.now, first_names={})
 
 
 def set_roles(work: Work, roles: Mapping[str, str]) -> None:
@@ -152,10 +154,16 @@ def set_settings(work: Work, settings: Settings, action: str = "the change of co
     work.change(action, settings=settings, queries=queries)
 
 
-def reset_training(work: Work) -> None:
-    original = work.now.training_origin.frame
-    settings = work.settings.renamed({name: name for name in original.columns})
-    work.change("the reset", training=original, settings=settings)
+def _change_columns(
+    work: Work, action: str, training: pd.DataFrame, names: Mapping[str, str]
+) -> None:
+    """`names` gives the new name of each column that stays; queries and settings follow it."""
+    queries, finder = work.workspace.queries, NameFinder(work.workspace.queries.columns)
+    moved = {
+        finder.find(old): new for old, new in names.items() if new != old and new not in queries
+    }
+    queries = queries.rename(columns=moved) if moved else queries
+    work.change(action, training=training, queries=queries, settings=work.settings.renamed(names))
 
 
 def _read(upload: Upload, like: pd.DataFrame | None = None) -> Origin:
@@ -182,7 +190,7 @@ def _take_training(work: Work, origin: Origin) -> None:
         found = [finder.find(name) is not None for name in dataset.feature_names]
         sample = work.now.training_origin.sample
         is_example = theirs is work.example or (sample and theirs.equals(SAMPLES[sample].queries()))
-        if len(theirs) and not is_example and (any(found) if query_origin else all(found)):
+        if len(theirs) and not is_example and np.mean(found) >= (0.5 if query_origin else 1):
             workspace = replace(workspace, queries=theirs)
         elif len(dataset.rows) < len(dataset.frame):
             workspace, query_origin = replace(workspace, queries=dataset.unlabelled()), None

@@ -1,6 +1,7 @@
 """What is computed from one visitor's work, each thing only when looked at and only once."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -70,8 +71,13 @@ class Analysis:
         )
 
     def notices(self) -> list[str]:
-        dataset = self.dataset()
-        return self.memo.get("notices", (dataset,), dataset.notices)
+        """About the training table: from reading its file, and then from fitting it."""
+        reading = self.work.now.training_origin.reading
+        notices = list(reading.notices) if reading else []
+        with suppress(KNNError):  # that is reported beside the predictions
+            dataset = self.dataset()
+            notices += self.memo.get("notices", (dataset,), dataset.notices)
+        return notices
 
     def model(self) -> TableModel:
         """The model in force. If the table has shrunk below k, every row votes."""

@@ -41,6 +41,7 @@ class Snapshot:
     workspace: Workspace
     training_origin: Origin
     query_origin: Origin | None = None  # None where the queries were typed, or are an example
+    first_names: dict[str, str] = field(default_factory=dict)  # of renamed columns, for a reset
 
     @classmethod
     def of_sample(cls, name: str) -> "Snapshot":

@@ -49,16 +49,10 @@ def _editor(analysis: Analysis, columns: list[Column]) -> None:
     turn = st.session_state.get("column turn", 0)
     key = f"column editor {turn}"
 
-    def apply() -> None:
-        st.session_state["column turn"] = turn + 1  # the edit moves into the settings
-        for row, changes in st.session_state[key]["edited_rows"].items():
-            _change(analysis, columns[int(row)].profile, changes)
-
     config = st.column_config
     st.container(key="column_table").data_editor(
         table,
         key=key,
-        on_change=action(apply),
         hide_index=True,
         height=min(38 + 35 * len(table), 600),
         column_order=("column", "role", "type", "weight", "blanks", "distribution", "why"),
@@ -71,6 +65,11 @@ def _editor(analysis: Analysis, columns: list[Column]) -> None:
             "why": config.TextColumn("why this role", width="large"),
         },
     )
+    if edits := st.session_state[key]["edited_rows"]:
+        st.session_state["column turn"] = turn + 1  # the edits move into the settings
+        for row, changes in edits.items():
+            action(_change, analysis, columns[int(row)].profile, changes)()
+        st.rerun()
 
 
 def _facts(columns: list[Column]) -> pd.DataFrame:

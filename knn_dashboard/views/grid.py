@@ -6,7 +6,8 @@ applied afresh to the table as it stood then.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from copy import deepcopy
+from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
@@ -20,6 +21,7 @@ from knn_dashboard.views.widgets import action, pager
 PAGE_ROWS, PAGE_CELLS = 1000, 20_000
 ROW_HEIGHT = 29
 LONGEST_CELL = 100_000
+NO_EDITS: dict[str, Any] = {"edited_rows": {}, "added_rows": [], "deleted_rows": []}
 
 
 @dataclass
@@ -29,7 +31,25 @@ class Mount:
     text: pd.DataFrame
     columns: dict[str, Any]
     number: int
+    on_edit: Callable[[pd.DataFrame], None]
     result: pd.DataFrame | None  # the table after this editor's edits; None to mount afresh
+    edits: dict[str, Any] = field(default_factory=lambda: NO_EDITS)
+
+
+def take_edits() -> None:
+    """Apply what has been typed since the last run. Call it before anything is computed."""
+    for key, mount in current_work().grids.items():
+        edits = {kind: st.session_state.get(key, mount.edits)[kind] for kind in NO_EDITS}
+        if edits != mount.edits and mount.result is not None:
+            action(_apply, mount, edits)()
+
+
+def _apply(mount: Mount, edits: dict[str, Any]) -> None:
+    mount.result = None  # if the edit is refused, a fresh editor shows the table as it is
+    edited = _edited(mount, edits)
+    mount.on_edit(edited)
+    # Deleting renumbers the rows, which also takes a fresh editor.
+    mount.result, mount.edits = None if edits["deleted_rows"] else edited, deepcopy(edits)
 
 
 def grid(
@@ -46,29 +66,24 @@ def grid(
         or mount.rows.start != rows.start
         or key not in st.session_state
     ):
-        mount = mounts[key] = _mounted(frame, rows, mount.number + 1 if mount else 0)
-
-    def apply() -> None:
-        edits = st.session_state[key]
-        edited = _edited(mount, edits)
-        on_edit(edited)
-        # Deleting renumbers the rows, which only a fresh editor shows.
-        mount.result = None if edits["deleted_rows"] else edited
+        mount = mounts[key] = _mounted(frame, rows, mount.number + 1 if mount else 0, on_edit)
 
     place.data_editor(
         mount.text,
         key=key,
-        on_change=action(apply),
         num_rows="dynamic",
         hide_index=False,
         column_config=mount.columns,
         row_height=ROW_HEIGHT,
-        height=37 + ROW_HEIGHT * (min(max(rows.stop - rows.start, 1), most_rows) + 1),
+        # From the mounted rows: a change of height would be a new editor too.
+        height=37 + ROW_HEIGHT * (min(max(len(mount.text) + 1, most_rows // 2), most_rows) + 1),
         placeholder="",
     )
 
 
-def _mounted(frame: pd.DataFrame, rows: slice, number: int) -> Mount:
+def _mounted(
+    frame: pd.DataFrame, rows: slice, number: int, on_edit: Callable[[pd.DataFrame], None]
+) -> Mount:
     text = editing.as_text(frame.iloc[rows])
     text.index = pd.RangeIndex(rows.start + 1, rows.stop + 1)
     text.columns = pd.Index(distinct_names(["_index", *frame.columns])[1:])  # that name is taken
@@ -80,7 +95,7 @@ def _mounted(frame: pd.DataFrame, rows: slice, number: int) -> Mount:
         )
         for name, dtype in zip(text.columns, frame.dtypes, strict=True)
     }
-    return Mount(frame, rows, text, columns, number, frame)
+    return Mount(frame, rows, text, columns, number, on_edit, frame)
 
 
 def _edited(mount: Mount, edits: dict[str, Any]) -> pd.DataFrame:

@@ -51,7 +51,7 @@ def _offer_to_do_without(analysis: Analysis, error: MissingColumnsError) -> None
 
 
 def _downloads(analysis: Analysis, predictions: pd.DataFrame) -> None:
-    model, queries = analysis.model(), analysis.queries()
+    model, queries, notices = analysis.model(), analysis.queries(), analysis.notices()
     look: dict[str, Any] = {"on_click": "ignore", "type": "tertiary", "icon": ":material/download:"}
     st.download_button(
         "CSV",
@@ -64,7 +64,7 @@ def _downloads(analysis: Analysis, predictions: pd.DataFrame) -> None:
     if len(predictions) <= EXCEL_ROWS:
         st.download_button(
             "Excel",
-            lambda: to_xlsx(report(model, queries)),
+            lambda: to_xlsx(report(model, queries, notices)),
             "predictions.xlsx",
             key="download_workbook",
             **look,

@@ -131,12 +131,13 @@ def _label(analysis: Analysis) -> None:
 
 def _k(work: Work, rows: int) -> None:
     k = min(work.settings.k, rows)
+    most = max(min(rows, SLIDER_K), k, 2)
     st.slider(
         "k: how many neighbours vote",
         1,
-        max(min(rows, SLIDER_K), k, 2),
+        most,
         disabled=rows < 2,
-        **bound("k", k, lambda k: work.turn(k=k)),
+        **bound("k", k, lambda k: work.turn(k=k), most),
     )
 
 
@@ -191,7 +192,7 @@ def _distance_and_votes(work: Work, rows: int) -> None:
             "Type any k",
             1,
             rows,
-            **bound("typed_k", min(settings.k, rows), lambda k: work.turn(k=k)),
+            **bound("typed_k", min(settings.k, rows), lambda k: work.turn(k=k), rows),
         )
     if settings.column_weights:
         equal = replace(settings, column_weights={})

@@ -48,7 +48,7 @@ def queries(analysis: Analysis) -> None:
 
 
 def training(analysis: Analysis) -> None:
-    work, origin = analysis.work, analysis.work.now.training_origin
+    work = analysis.work
     frame = work.workspace.training
     with title_bar("Training data", "training"):
         st.button(
@@ -63,13 +63,10 @@ def training(analysis: Analysis) -> None:
             with menu:
                 _table_menu(work)
     grid("training_table", frame, partial(actions.edit_training, work), 10)
-    found = list(origin.reading.notices) if origin.reading else []
-    with calmly(quiet=True):
-        found += analysis.notices()
-    if found:
+    if found := analysis.notices():
         notices(found, "training notices")
-    elif work.workspace.sample:
-        caption(SAMPLES[work.workspace.sample].credit)
+    if credit := work.workspace.sample and SAMPLES[work.workspace.sample].credit:
+        caption(f"Data: {credit}")
 
 
 def notices(found: list[str], key: str) -> None:
@@ -110,9 +107,7 @@ def _table_menu(work: Work) -> None:
         )
     with st.container(horizontal=True, vertical_alignment="bottom"):
         column = st.selectbox("Column", list(frame.columns), key="changed_column")
-        st.button(
-            "Drop", key="drop_column", on_click=action(actions.rename_column, work, column, None)
-        )
+        st.button("Drop", key="drop_column", on_click=action(actions.drop_column, work, column))
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.text_input("Its new name", key="new_name")
         st.button(

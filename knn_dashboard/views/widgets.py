@@ -23,10 +23,14 @@ def action(do: Callable[..., Any], *arguments: Any) -> Callable[[], None]:
     return callback
 
 
-def bound(key: str, value: Any, on_change: Callable[[Any], Any]) -> dict[str, Any]:
-    """Arguments that make a widget show `value`, and report a new one."""
-    if key not in st.session_state or st.session_state[key] != value:
-        st.session_state[key] = value
+def bound(key: str, value: Any, on_change: Callable[[Any], Any], most: int = 0) -> dict[str, Any]:
+    """Arguments that make a widget show `value`, and report a new one.
+
+    Give a widget's upper limit as `most`: Streamlit resets the widget when that changes.
+    """
+    state = st.session_state
+    if key not in state or state[key] != value or state.get(f"{key} most") != most:
+        state[key], state[f"{key} most"] = value, most
     return {"key": key, "on_change": action(lambda: on_change(st.session_state[key]))}
 
 

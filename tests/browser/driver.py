@@ -2,27 +2,27 @@
 
 import io
 import re
+import time
 from contextlib import contextmanager
 
 import pandas as pd
 from playwright.sync_api import expect
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 expect.set_options(timeout=20_000)
 PLOT = ".st-key-chart .js-plotly-plot"
-# Counts finished runs of the script, so that a test can wait for the one that it started.
-COUNT_RUNS = """
-window.runs = 0;
-new MutationObserver((changes) => {
-  for (const change of changes) if (change.oldValue === "running") window.runs++;
-}).observe(document, {subtree: true, attributeOldValue: true, attributeFilter: ["data-test-script-state"]});
-"""
 
 
 class Dashboard:
     def __init__(self, page):
         self.page = page
         page.set_default_timeout(30_000)
-        page.add_init_script(COUNT_RUNS)
+        self.runs = 0
+        page.on("websocket", lambda socket: socket.on("framereceived", self._count_runs))
+
+    def _count_runs(self, frame):
+        message = ForwardMsg.FromString(frame)
+        self.runs += message.HasField("script_finished") and message.script_finished == 0
 
     def open(self, url):
         self.page.goto(url)
@@ -39,9 +39,12 @@ class Dashboard:
 
     @contextmanager
     def rerun(self):
-        runs = self.page.evaluate("window.runs")
+        """Waits for the run of the script that the block starts."""
+        runs, deadline = self.runs, time.monotonic() + 120
         yield
-        self.page.wait_for_function(f"window.runs > {runs}")
+        while self.runs == runs:
+            assert time.monotonic() < deadline, "the page did not run again"
+            self.page.wait_for_timeout(10)
         self.settle()
 
     def click(self, text, role="button"):

@@ -49,10 +49,9 @@ def test_drawing_a_table_from_nothing(app):
 
     app.press("draw")
     app.click_chart(7, 7)
-    assert app.answers() == ["A"]
-    assert len(app.rows("neighbors")) == 4
+    assert [row[-2:] for row in app.rows("neighbors")][:2] == [["8", "9"], ["3", "8"]]
     app.press("undo")
-    assert app.answers() == ["B"]
+    assert app.rows("neighbors")[0][-2:] == ["7", "7"]
 
 
 def test_from_an_upload_to_the_best_k_a_tuned_model_and_a_corrected_label(app):

@@ -11,7 +11,8 @@ from tests.browser.driver import PLOT
 from tests.conftest import MARKUP
 from tests.tables import clusters, workbook
 
-KEYS = "training_upload query_upload k training_table query_table predictions chart neighbors download_predictions"
+KEYS = """training_upload query_upload k training_table query_table predictions chart neighbors
+    download_predictions"""
 
 
 def test_the_first_screen_shows_the_ten_wines_answered(app):
@@ -89,6 +90,18 @@ def test_no_edit_is_lost_or_changed(app):
         [13.37, 4.5, "Pinot Noir"],
         [13.24, 4.32, "Merlot"],
     ]
+
+
+def test_rows_are_added_and_deleted_in_the_grid(app):
+    with app.rerun():
+        app["query_table"].locator(".dvn-scroller").click(position={"x": 150, "y": 108})
+    app.page.keyboard.press("Escape")
+    app.edit("query_table", 2, 0, "13.3")
+    app.edit("query_table", 2, 1, "5")
+    assert app.answers() == ["Cabernet Sauvignon", "Pinot Noir", "Pinot Noir"]
+    app["query_table"].locator(".dvn-scroller").click(position={"x": 15, "y": 48})
+    app.click("Delete row")
+    assert app.downloaded_predictions()["alcohol"].tolist() == [12.8, 13.3]
 
 
 def test_undo_clears_the_grid_too(app):

@@ -75,8 +75,9 @@ def test_behind_nginx_under_a_sub_path(visit, tmp_path):
             for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
         )
         (tmp_path / "nginx.conf").write_text(
-            f"daemon off; master_process off; pid {tmp_path}/pid; events {{}} http {{ access_log off; {folders}"
-            f"server {{ listen 127.0.0.1:{port}; {location.replace('http://127.0.0.1:8501', address)} }} }}"
+            f"daemon off; master_process off; pid {tmp_path}/pid; events {{}}"
+            f"http {{ access_log off; {folders} server {{ listen 127.0.0.1:{port};"
+            f"{location.replace('http://127.0.0.1:8501', address)} }} }}"
         )
         with server.listening([nginx, "-c", tmp_path / "nginx.conf", "-e", "stderr"], port):
             app = visit(f"http://127.0.0.1:{port}/knn/")

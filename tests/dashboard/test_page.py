@@ -5,6 +5,7 @@ import pandas as pd
 import plotly.graph_objects as go
 import pytest
 from streamlit.testing.v1 import AppTest
+from streamlit.testing.v1.util import patch_config_options
 
 from knn_core.samples import SAMPLES
 from knn_dashboard.page import TABS
@@ -25,7 +26,7 @@ class Page:
         for key, value in (self.held | state).items():
             self.test.session_state[key] = value
         self.test.run()
-        assert not self.test.exception, self.test.exception[0].stack_trace
+        assert [(error.message, error.stack_trace[-3:]) for error in self.test.exception] == []
         return self
 
     def set(self, kind, key, value):
@@ -85,7 +86,8 @@ class Page:
 @pytest.fixture
 def page(monkeypatch):
     monkeypatch.setattr(session, "warm_up", lambda: None)
-    return Page()
+    with patch_config_options({"client.showErrorDetails": "full"}):
+        yield Page()
 
 
 @pytest.mark.parametrize("name", SAMPLES)
@@ -156,7 +158,12 @@ def test_undoing_an_edit_keeps_a_k_chosen_since(page):
 
 def test_half_typed_rows_are_kept_and_calmly_handled(page):
     page.edit(
-        "training_table", added=[{"alcohol": "12,5"}, {}, {"alcohol": "abc", "grape": "Merlot"}]
+        "training_table",
+        added=[
+            {"alcohol": "12,5"},
+            {},
+            {"alcohol": "abc", "color intensity": "99", "grape": "Merlot"},
+        ],
     )
     page.edit("query_table", added=[{}, {"alcohol": "13.3"}])
     assert page.answers() == ["Cabernet Sauvignon", "Pinot Noir", "", "Pinot Noir"]
@@ -189,7 +196,8 @@ def test_adding_renaming_and_dropping_columns(page):
     assert "already a column" in page.text()
     page.set("text_input", "new_name", "strength").click("rename_column")
     page.set("selectbox", "changed_column", "color intensity").click("drop_column")
-    assert page.workspace.model().features_ == list(page.workspace.queries) == ["strength", "acid"]
+    assert page.workspace.model().features_ == ["strength", "acid"]
+    assert list(page.workspace.queries) == ["strength", "color intensity", "acid"]
     page.click("reset")
     assert page.workspace.training.equals(SAMPLES["ten_wines"].training())
     assert page.answers() == ["Cabernet Sauvignon", "Pinot Noir"]
