@@ -71,7 +71,9 @@ def column_text(column: pd.Series) -> Cells:
         return whole(pa.array(column, from_pandas=True)).cast(pa.string())
     if column.dtype == bool:
         return pc.if_else(pa.array(column), "True", "False")
-    return whole(pa.array(column.astype("str"))).cast(pa.string())
+    return whole(pa.array(column.array if column.dtype == "str" else column.astype("str"))).cast(
+        pa.string()
+    )
 
 
 def _csv_cells(column: pd.Series, for_spreadsheets: bool) -> Cells:

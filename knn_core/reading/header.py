@@ -187,4 +187,10 @@ def _is_units(grid: Grid, top: Sample, row: int) -> bool:
 
 def _mostly_units(cells: set[str]) -> bool:
     # Single letters are as often names as units.
-    return sum(bool(_UNIT.fullmatch(cell)) and len(cell) > 1 for cell in cells) >= len(cells) / 2
+    return (
+        sum(
+            bool(_UNIT.fullmatch(cell)) and not (len(cell) == 1 and cell.isalpha())
+            for cell in cells
+        )
+        >= len(cells) / 2
+    )

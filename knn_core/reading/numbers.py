@@ -133,8 +133,15 @@ def numbers_if_meant(
 
 def are_numbers(cells: Cells) -> Flags:
     """Which trimmed cells could be numbers."""
+    if not has_digit(cells):
+        return np.zeros(len(cells), bool)
     with_point, with_comma = _notations(_undressed(cells)[0])
     return with_point | with_comma
+
+
+def has_digit(cells: Cells) -> bool:
+    """A quick test that spares plain words the longer patterns, which are slow to compile."""
+    return bool(flags(pc.match_substring_regex(cells, "[0-9０-９]")).any())
 
 
 def are_words(cells: Cells) -> Flags:
@@ -183,6 +190,7 @@ def _undressed(cells: Cells) -> tuple[Cells, Flags]:
         (f"^{_BOUND}|^'", ""),
         (r"^\((.*\d.*)\)$", r"-\1"),
         (f"^([-+]?) ?{_SIGN} ?| ?{_SIGN}$", r"\1"),
+        (r"^([\d.,' ]*\d)-$", r"-\1"),
         ("−", "-"),
     ):
         texts = pc.replace_substring_regex(texts, pattern, replacement)

@@ -151,7 +151,7 @@ class Index:
         if len(self.points) < max(2 * k, 32):
             return False
         if _screen_is_loaded.is_set():
-            return gaps > 30_000
+            return gaps > (30_000 if "_screen" in vars(self) else 200_000)
         return gaps > (2e8 if len(self.points) <= SMALL_TABLE else 4e6)
 
     @cached_property

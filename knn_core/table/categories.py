@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from knn_core.arrays import Array, Integers
 from knn_core.reading.grid import as_array, matching, trimmed
-from knn_core.reading.numbers import BLANK, read_numbers
+from knn_core.reading.numbers import BLANK, has_digit, read_numbers
 from knn_core.reading.spelling import folded, plain
 from knn_core.validation import sorted_codes
 from knn_core.writing import column_text
@@ -63,13 +63,11 @@ class Categories:
         codes = self._by_name.get_indexer(pd.Index(texts))
         if len(unmatched := np.flatnonzero(codes < 0)):
             others = encoded.dictionary.take(unmatched)
-            found: Any = np.where(matching(others, BLANK), EMPTY, UNSEEN)
-            if max(len(self.names), len(unmatched)) <= MOST_FOLDED:
-                values = read_numbers(others).values
-                found = [
-                    self._by_likeness.get(self._key(text), self._by_likeness.get(value, fallback))
-                    for text, value, fallback in zip(texts[unmatched], values, found, strict=True)
-                ]
+            found = np.where(matching(others, BLANK), EMPTY, UNSEEN).tolist()
+            if len(self.names) <= MOST_FOLDED and len(unmatched) <= 10 * MOST_FOLDED:
+                if has_digit(others):
+                    found = map(self._by_value.get, read_numbers(others).values, found)
+                found = list(map(self._by_key.get, map(self._key, texts[unmatched]), found))
             codes[unmatched] = found
         return codes[as_array(encoded.indices)]
 
@@ -106,11 +104,14 @@ class Categories:
         return pd.Index(self.names)
 
     @cached_property
-    def _by_likeness(self) -> dict[str | float, int]:
+    def _by_key(self) -> dict[str, int]:
+        return {self._key(name): code for code, name in enumerate(self.names)}
+
+    @cached_property
+    def _by_value(self) -> dict[float, int]:
         numbers = read_numbers(pa.array(self.names, pa.string()))
         values = pd.Series(numbers.values).drop(numbers.bounds).dropna().drop_duplicates(keep=False)
-        by_value = dict(zip(values, values.index, strict=True))
-        return by_value | {self._key(name): code for code, name in enumerate(self.names)}
+        return dict(zip(values, values.index, strict=True))
 
 
 def _factorized(column: pd.Series) -> tuple[Integers, Array]:

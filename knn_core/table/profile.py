@@ -5,10 +5,11 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from knn_core.arrays import Array, Floats
-from knn_core.reading.grid import matching, trimmed
-from knn_core.reading.numbers import Numbers, numbers_if_meant, read_numbers
+from knn_core.reading.grid import matching
+from knn_core.reading.numbers import Numbers, has_digit, numbers_if_meant, read_numbers
 from knn_core.reading.spelling import is_placeholder, words
 from knn_core.search.distance import LARGEST_SAFE
 from knn_core.table.categories import EMPTY, Categories
@@ -108,8 +109,8 @@ class Profile:
             return False
         if self.cells.dtype.kind in "mM":
             return True
-        sample = pd.Series(self.categories.names[:: max(len(self.counts) // 50, 1)], dtype="str")
-        return bool(len(sample) and matching(trimmed(column_text(sample)), _DATE).mean() >= 0.9)
+        sample = pa.array(self.categories.names[:: max(len(self.counts) // 50, 1)], pa.string())
+        return has_digit(sample) and bool(matching(sample, _DATE).mean() >= 0.9)
 
     @property
     def distinct_share(self) -> float:

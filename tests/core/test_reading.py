@@ -57,6 +57,8 @@ WAYS_TO_SAVE = {
     "comments": f"# from the lab, twice over\n{CSV}# the end\n",
     "group names": f"Measured,,Seen\n{CSV}",
     "units": f"{HEADER}\nkg,(n),\n{BODY}",
+    "terse units": f"{HEADER}\n$,-,\n{BODY}",
+    "trailing minus": CSV.replace("-2.25", "2.25-"),
     "totals": f"{CSV}5523.125,1559,Total\n",
     "unnamed totals": f"{CSV}5523.125,1559,\n",
     "average": f"{CSV}690.39,194.875,Average\n",

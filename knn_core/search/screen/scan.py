@@ -50,7 +50,7 @@ class Scratch(NamedTuple):
     counts: Integers  # (GROUP,)
     places: Integers  # (slots, capacity) candidates, as positions in the tree's order
     estimates: Array  # (slots, capacity)
-    slots: Integers  # (GROUP + 3,) who needs the present leaf
+    slots: Integers  # (GROUP,) who needs the present leaf
     leaf_estimates: Array  # (4, LANES)
 
 
@@ -63,7 +63,8 @@ def scan(
     found: Integers,
     counts: Integers,
 ) -> None:
-    """Write query i's candidates to `found[i, : counts[i]]`, or set `counts[i]` to OVERFLOWED."""
+    """List each query's candidates in `found`, end to end; a count may be OVERFLOWED."""
+    end = 0
     for first in range(0, len(request.queries), GROUP):
         size = min(GROUP, len(request.queries) - first)
         scratch.limits[:] = -1
@@ -77,7 +78,8 @@ def scan(
         for slot in range(size):
             counts[first + slot] = count = _discard_beyond_limit(scratch, slot)
             for rank in range(count):
-                found[first + slot, rank] = tree.order[scratch.places[slot, rank]]
+                found[end] = tree.order[scratch.places[slot, rank]]
+                end += 1
 
 
 @inlined
@@ -226,6 +228,8 @@ def _keep(
     lanes = ~np.uint64(0) >> np.uint64(64 - real)
     if request.k:
         hits, ranks = _hits(scratch, row, slot) & lanes, scratch.best.shape[1]
+        if simd.bit_count(hits) > request.k + 12:
+            hits = _narrowed(scratch, row, hits, request.k)
         while hits:
             estimate = scratch.leaf_estimates[row, simd.lowest_bit(hits)]
             simd.insert_sorted(scratch.best, slot * ranks, ranks, estimate)
@@ -246,6 +250,20 @@ def _keep(
         count += 1
         hits &= hits - ONE
     scratch.counts[slot] = count
+
+
+@inlined
+def _narrowed(scratch: Scratch, row: int, hits: np.uint64, k: int) -> np.uint64:
+    """Fewer hits that still hold the k smallest: halving a range is quicker than inserting all."""
+    estimates = simd.load(scratch.leaf_estimates, row * LANES)
+    low, high = simd.least(estimates), simd.greatest(estimates)
+    for _ in range(6):
+        middle = (low + high) * np.float32(0.5)
+        below = simd.not_above(estimates, simd.splat(middle)) & hits
+        is_enough = simd.bit_count(below) >= k
+        low, high = (low, middle) if is_enough else (middle, high)
+        hits = below if is_enough else hits
+    return hits
 
 
 @inlined

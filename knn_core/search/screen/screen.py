@@ -18,6 +18,7 @@ import math
 from collections.abc import Callable, Iterator
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from knn_core.arrays import Array, Floats, Integers
 from knn_core.search.distance import Metric
@@ -26,12 +27,13 @@ from knn_core.search.screen.projection import Projection
 from knn_core.search.seats import TOLERANCE
 from knn_core.threads import chunks, thread_count
 
-# Which queries, their candidate points (padded with point 0), and how many each really has.
+# Which queries, their candidate points (padded with others), and how many each really has.
 Candidates = tuple[Integers, Integers, Integers]
 
 LISTED_CELLS = 1 << 21  # queries x capacity in one call of the kernel
 BLOCK_CELLS = 1 << 18  # queries x candidates handed on at a time
 GAPS_PER_JOB = 4e9  # a fraction of a second, so that progress moves and an interrupt is heard
+SMALLEST_SHARED_JOB = 1e8  # about a millisecond, below which threads cost more than they save
 STEEPEST_POWER = 8  # above it powers overflow, and the largest gap is a close floor anyway
 FARTHEST_QUERY = 1e15
 
@@ -78,7 +80,7 @@ class Screen:
             ]
         )
         # NumPy sorts 16-bit keys by radix, in linear time.
-        keys = homes >> max(len(self._tree.leaves).bit_length() - 16, 0)
+        keys = (homes >> max(len(self._tree.leaves).bit_length() - 16, 0)).astype(np.uint16)
         # With few columns the tree skips nearly every leaf, however many there are.
         leaves, width, _ = self._tree.leaves.shape
         gaps_per_query = min(leaves, 2 ** min(width, 30)) * width * tree.LEAF
@@ -87,9 +89,11 @@ class Screen:
             GAPS_PER_JOB // gaps_per_query,
             LISTED_CELLS // queries.shape[1],
         )
+        if len(queries) * (gaps_per_query + 5000 * k) < SMALLEST_SHARED_JOB:
+            return np.argsort(keys, kind="stable"), largest_job
         rounds = math.ceil(len(queries) / max(size, scan.GROUP) / thread_count())
         size = math.ceil(len(queries) / (rounds * thread_count()))
-        return np.argsort(keys.astype(np.uint16), kind="stable"), min(size, largest_job)
+        return np.argsort(keys, kind="stable"), min(size, largest_job)
 
     def candidates(
         self, queries: Floats, k: int, measure: Callable[[Floats, Integers], Floats]
@@ -164,8 +168,7 @@ class Screen:
                 which = waiting[chunk]
                 found, counts = self._run(request, which, capacity)
                 overflowed.append(which[counts == scan.OVERFLOWED])
-                for rows in _similar_counts(counts):
-                    points = np.ascontiguousarray(found[rows, : counts[rows].max()])
+                for rows, points in _blocks(found, counts):
                     yield which[rows], points, counts[rows]
             waiting, capacity = np.concatenate(overflowed), capacity * 8
 
@@ -183,11 +186,11 @@ class Screen:
             counts=np.empty(scan.GROUP, np.int64),
             places=np.empty((slots, capacity), np.int32),
             estimates=np.empty((slots, capacity), dtype),
-            slots=np.empty(scan.GROUP + 3, np.int64),
+            slots=np.empty(scan.GROUP, np.int64),
             leaf_estimates=tree.aligned((4, simd.LANES), dtype),
         )
         scratch.columns[:] = 0
-        found, counts = np.zeros((len(which), capacity), np.int32), np.empty(len(which), np.int64)
+        found, counts = np.empty(len(which) * capacity, np.intp), np.empty(len(which), np.int64)
         scan.scan(self._tree, self._formula, request, scratch, found, counts)
         return found, counts
 
@@ -198,10 +201,18 @@ def _formula_for(power: float) -> tuple[int, float]:
     return {1.0: scan.SIZES, 2.0: scan.SQUARES}.get(power, scan.POWERS), power
 
 
-def _similar_counts(counts: Integers) -> Iterator[slice | Integers]:
-    """Sort queries into blocks that need little padding, leaving out those that overflowed."""
-    if counts.min() > 0 and counts.max() * len(counts) <= min(1.5 * counts.sum(), BLOCK_CELLS):
-        yield slice(None)
+def _blocks(found: Integers, counts: Integers) -> Iterator[tuple[slice | Integers, Integers]]:
+    """Cut the list into blocks that need little padding, leaving out queries that overflowed."""
+    ends = counts.clip(min=0).cumsum()
+    starts = ends - counts
+    found[ends[-1] :][: max(counts.max(), 0)] = 0  # the last query's padding
+
+    def padded(rows: slice | Integers) -> tuple[slice | Integers, Integers]:
+        return rows, sliding_window_view(found, counts[rows].max())[starts[rows]]
+
+    cells = int(counts.max()) * len(counts)
+    if counts.min() > 0 and cells <= min(1.5 * counts.sum(), BLOCK_CELLS):
+        yield padded(slice(None))
         return
     order = np.argsort(counts)
     ranked = counts[order]
@@ -209,5 +220,5 @@ def _similar_counts(counts: Integers) -> Iterator[slice | Integers]:
     while start < len(order):
         widest = 2 * int(ranked[start])
         stop = min(int(np.searchsorted(ranked, widest)), start + max(BLOCK_CELLS // widest, 1))
-        yield order[start:stop]
+        yield padded(order[start:stop])
         start = stop

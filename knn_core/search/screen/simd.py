@@ -194,6 +194,11 @@ def lowest_bit(builder: Any, bits: Any) -> Any:
     return builder.cttz(bits, cgutils.false_bit)
 
 
+@_operation(lambda _: types.int64)
+def bit_count(builder: Any, bits: Any) -> Any:
+    return builder.ctpop(bits)
+
+
 @_gives_nothing
 def insert_sorted(builder: Any, array: Any, offset: Any, length: Any, value: Any) -> None:
     """Insert into the sorted array.flat[offset : offset + length], dropping its largest value.
