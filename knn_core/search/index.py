@@ -29,7 +29,12 @@ BLOCK_CELLS = 131_072  # queries x neighbours in one block
 BLOCK_QUERIES = 8192
 SMALL_TABLE = 1000
 
-_screen_is_loaded = threading.Event()
+_screen_is_loaded, _one_job_only = threading.Event(), threading.Event()
+
+
+def expect_one_job() -> None:
+    """For a process that searches and exits: load the screen only if one search will repay it."""
+    _one_job_only.set()
 
 
 class Index:
@@ -152,7 +157,8 @@ class Index:
             return False
         if _screen_is_loaded.is_set():
             return gaps > (30_000 if "_screen" in vars(self) else 200_000)
-        return gaps > (2e8 if len(self.points) <= SMALL_TABLE else 4e6)
+        must_repay_now = len(self.points) <= SMALL_TABLE or _one_job_only.is_set()
+        return gaps > (2e8 if must_repay_now else 4e6)
 
     @cached_property
     def _screen(self) -> "Screen":

@@ -14,6 +14,7 @@ from knn_core.errors import listed, quoted
 from knn_core.evaluation import Evaluation
 from knn_core.explanation import report
 from knn_core.limits import limits
+from knn_core.search.index import expect_one_job
 from knn_core.table.dataset import Dataset
 from knn_core.table.model import with_queries
 from knn_core.writing import to_csv, to_xlsx
@@ -76,6 +77,7 @@ def inspect(options: Namespace) -> None:
 
 
 def predict(options: Namespace) -> None:
+    expect_one_job()
     suffix = Path(options.output or "").suffix.lower()
     if options.output:
         check_output(options.output, (options.train, options.query))

@@ -16,6 +16,7 @@ from knn_core.search.screen.tree import LEAF, Tree
 
 GROUP = 64  # queries that walk together: one bit each in a 64-bit mask
 OVERFLOWED = -1
+ALL_COLUMNS = 2**63 - 1
 ONE = np.uint64(1)
 SQUARES, SIZES, LARGEST, POWERS = range(4)
 
@@ -176,34 +177,52 @@ def _scan_leaf(
     count: int,
 ) -> None:
     """Estimate a leaf's points for `scratch.slots[:count]`, four queries to each load."""
-    queries, slots, estimates = request.queries[first:], scratch.slots, scratch.leaf_estimates
+    queries, slots = request.queries[first:], scratch.slots
+    # With constants in its formula, the commonest case compiles to a loop with no branches.
+    is_plain = formula.kind == SQUARES and formula.numbers == len(formula.caps)
+    plain = Formula(SQUARES, formula.power, ALL_COLUMNS, formula.caps)
     done = 0
     while done < count:
         together = 4 if count - done >= 4 else 1
         for place in range(leaf * LEAF, min(leaf * LEAF + LEAF, len(tree.order)), LANES):
             cells, lane = tree.leaves[leaf], place - leaf * LEAF
-            a = b = c = d = simd.zeros_like(cells)
-            if together == 4:
-                for column in range(len(cells)):
-                    values = simd.load(cells, column * LEAF + lane)
-                    a = _add_column(formula, column, values, queries[slots[done]], a)
-                    b = _add_column(formula, column, values, queries[slots[done + 1]], b)
-                    c = _add_column(formula, column, values, queries[slots[done + 2]], c)
-                    d = _add_column(formula, column, values, queries[slots[done + 3]], d)
-                simd.store(estimates, LANES, b)
-                simd.store(estimates, 2 * LANES, c)
-                simd.store(estimates, 3 * LANES, d)
+            if together == 1:
+                _estimate_one(formula, cells, lane, queries[slots[done]], scratch.leaf_estimates)
+            elif is_plain:
+                _estimate_four(plain, cells, lane, queries, slots[done:], scratch.leaf_estimates)
             else:
-                for column in range(len(cells)):
-                    values = simd.load(cells, column * LEAF + lane)
-                    a = _add_column(formula, column, values, queries[slots[done]], a)
-            simd.store(estimates, 0, a)
+                _estimate_four(formula, cells, lane, queries, slots[done:], scratch.leaf_estimates)
             for row in range(together):
                 slot = slots[done + row]
                 if _hits(scratch, row, slot):
                     real = min(len(tree.order) - place, LANES)
                     _keep(formula, request, scratch, first, row, slot, place, real)
         done += together
+
+
+@inlined
+def _estimate_one(formula: Formula, cells: Array, lane: int, query: Array, out: Array) -> None:
+    total = simd.zeros_like(cells)
+    for column in range(len(cells)):
+        total = _add_column(formula, column, simd.load(cells, column * LEAF + lane), query, total)
+    simd.store(out, 0, total)
+
+
+@inlined
+def _estimate_four(
+    formula: Formula, cells: Array, lane: int, queries: Array, slots: Integers, out: Array
+) -> None:
+    a = b = c = d = simd.zeros_like(cells)
+    for column in range(len(cells)):
+        values = simd.load(cells, column * LEAF + lane)
+        a = _add_column(formula, column, values, queries[slots[0]], a)
+        b = _add_column(formula, column, values, queries[slots[1]], b)
+        c = _add_column(formula, column, values, queries[slots[2]], c)
+        d = _add_column(formula, column, values, queries[slots[3]], d)
+    simd.store(out, 0, a)
+    simd.store(out, LANES, b)
+    simd.store(out, 2 * LANES, c)
+    simd.store(out, 3 * LANES, d)
 
 
 @inlined

@@ -17,7 +17,6 @@ from knn_core.threads import chunks, in_threads, thread_count
 LEAF = 64
 POINT_BITS = 0xFFFFFFFF  # a sort key holds a coordinate in its high half, a point in its low half
 THREADED_CELLS = 100_000
-CACHED_POINTS = 32_768  # a subtree this small is finished in one go, while it is in the cache
 
 
 class Splits(NamedTuple):
@@ -60,7 +59,7 @@ def split(points: Array, units: Floats, caps: Floats) -> Splits:
 
     size = span * LEAF
     shared = size if points.size < THREADED_CELLS else size >> (2 * thread_count() - 1).bit_length()
-    shared = min(max(shared, LEAF), CACHED_POINTS)
+    shared = max(shared, LEAF)
     while size > LEAF:
         smallest = LEAF if size == shared else size // 2
         jobs = [(part.start, part.stop, size, smallest) for part in chunks(len(points), size)]

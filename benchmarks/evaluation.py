@@ -1,0 +1,154 @@
+"""Every k at once, the cost and worth of verdicts, and tuning beside scikit-learn."""
+
+import warnings
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from sklearn import datasets
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.model_selection import GridSearchCV
+from sklearn.neighbors import KNeighborsClassifier
+
+from benchmarks import inputs
+from benchmarks.measuring import best_of, geometric_mean, heading, ms, row, seconds
+from knn_core import Settings, TableModel, leave_one_out, tune
+from knn_core.evaluation.held_out import Exam
+from knn_core.evaluation.tuning import FOLDS
+
+FLOOR = 0.5  # so that one easy table cannot carry the mean
+
+
+def every_k():
+    X, y = inputs.points(20_000, 16), np.arange(20_000) % 3
+    leave_one_out(X, y, 1)
+    ours = best_of(lambda: leave_one_out(X, y, 50))
+    theirs = best_of(lambda: KNeighborsClassifier(50, n_jobs=-1).fit(X, y).kneighbors())
+    print(
+        f"\nEvery k to 50 on 20,000 × 16: {ms(ours)} ms; one scikit-learn search: {ms(theirs)} ms",
+        end="",
+    )
+    print(f" ({ours / theirs:.2f} of its time).")
+
+
+def verdict_cost(rows, queries, numbers, categories):
+    training, batch = (inputs.table(n, numbers, categories, seed=n) for n in (rows, queries))
+    without, with_ = (
+        best_of(lambda on=on: TableModel().fit(training).predict(batch, verdicts=on), 9)
+        for on in (False, True)
+    )
+    model = TableModel().fit(training)
+    alone, judged = (
+        best_of(lambda on=on: model.predict(batch, verdicts=on), 9) for on in (False, True)
+    )
+    row(
+        f"{rows:,} × {queries:,} × {numbers + categories}",
+        ms(without),
+        f"{with_ / without - 1:+.0%}",
+        ms(alone),
+        f"{judged / alone - 1:+.0%}",
+    )
+
+
+def classification_tables():
+    tables = inputs.public_tables() | {"digits": datasets.load_digits(as_frame=True).frame}
+    models = {name: TableModel().fit(frame) for name, frame in tables.items()}
+    return {name: model for name, model in models.items() if model.classes_ is not None}
+
+
+def verdict_worth(models):
+    heading("Held-out rows", "Clear", "Unfamiliar", "Error, all", "Error, clear")
+    ratios, unfamiliar = [], []
+    for name, model in models.items():
+        dataset, parts = model.dataset, []
+        settings = Settings(model.target_, model.features_, types={model.target_: "category"})
+        for fold in Exam(dataset, 5, None, None).folds:
+            train, test = (
+                dataset.frame.take(dataset.rows[rows]) for rows in (fold.train, fold.test)
+            )
+            found = TableModel.from_settings(settings).fit(train).predict(test)
+            truth = dataset.as_labels(dataset.labels[fold.test]).to_numpy()
+            parts.append(found[["verdict"]].assign(wrong=found["prediction"].to_numpy() != truth))
+        found = pd.concat(parts)
+        is_clear, error = found["verdict"] == "clear", found["wrong"].mean()
+        unfamiliar.append((found["verdict"] == "unfamiliar").mean())
+        ratios += [found["wrong"][is_clear].mean() / error] if error and is_clear.any() else []
+        row(
+            name,
+            *(
+                f"{x:.1%}"
+                for x in (is_clear.mean(), unfamiliar[-1], error, found["wrong"][is_clear].mean())
+            ),
+        )
+    print(f"\nMedian error of clear rows ÷ all rows: {np.median(ratios):.2f}", end="; ")
+    print(f"at most 0.5 on {np.sum(np.array(ratios) <= 0.5)} of {len(ratios)} tables.", end=" ")
+    print(f"Mean unfamiliar: {np.mean(unfamiliar):.1%}.")
+
+
+def peer_errors(dataset):
+    """On the same folds and the same standardised numbers, with categories one-hot."""
+    wrong, times = np.zeros(2), np.zeros(2)
+    folds = Exam(dataset, 5, None, None, FOLDS).folds
+    for fold in folds:
+        scaling = dataset.fit(Settings(), fold.train).scaling
+        rows, numbers = scaling.apply(dataset.values()), len(scaling.medians)
+        one_hot = [pd.get_dummies(codes).to_numpy() * 0.5**0.5 for codes in rows[:, numbers:].T]
+        X, y = np.hstack([rows[:, :numbers], *one_hot]), dataset.labels
+        ks = [k for k in (1, 3, 5, 9, 15, 25, 40) if k <= len(fold.train) // 2]
+        grid = {"n_neighbors": ks, "weights": ["uniform", "distance"], "p": [1, 2]}
+        search = GridSearchCV(KNeighborsClassifier(algorithm="brute"), grid, cv=3)
+        for n, peer in enumerate((search, RandomForestClassifier(random_state=0))):
+            times[n] += seconds(lambda: peer.fit(X[fold.train], y[fold.train]))  # noqa: B023
+            wrong[n] += (peer.predict(X[fold.test]) != y[fold.test]).sum()
+    return wrong / sum(len(fold.test) for fold in folds), times
+
+
+def tuning(models):
+    heading("Error", "k = 5", "Tuned", "GridSearchCV", "Random forest")
+    ratios, times = [], np.zeros(3)
+    for name, model in models.items():
+        if len(model.dataset.rows) > 5000:  # the grid search would take many minutes
+            sample = model.dataset.frame.sample(5000, random_state=0)
+            model = TableModel.from_settings(replace(model.settings, target=model.target_)).fit(
+                sample
+            )
+        found = []
+        times[0] += seconds(lambda: found.append(tune(model)))  # noqa: B023
+        peers, peer_times = peer_errors(model.dataset)
+        times[1:] += peer_times
+        base, *errors = (
+            1 - found[0].before.scores["accuracy"],
+            1 - found[0].after.scores["accuracy"],
+            *peers,
+        )
+        if base:
+            ratios.append(np.maximum(np.divide(errors, base), FLOOR))
+        row(name, *(f"{error:.1%}" for error in (base, *errors)))
+    row(
+        "**Less error than k = 5**",
+        "",
+        *(f"**{1 - geometric_mean(r):.0%}**" for r in np.transpose(ratios)),
+    )
+    row("Seconds in all", "", *(f"{time:.0f}" for time in times))
+
+
+if __name__ == "__main__":
+    warnings.filterwarnings("ignore", "The least populated class")
+    every_k()
+    heading(
+        "Rows × queries × columns",
+        "Fit and predict, ms",
+        "With verdicts",
+        "Predict alone, ms",
+        "With verdicts",
+    )
+    for shape in [
+        (200_000, 50_000, 8, 0),
+        (50_000, 200_000, 2, 0),
+        (50_000, 50_000, 6, 3),
+        (20_000, 20_000, 60, 0),
+    ]:
+        verdict_cost(*shape)
+    tables = classification_tables()
+    verdict_worth(tables)
+    tuning(tables)

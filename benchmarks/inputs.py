@@ -1,0 +1,52 @@
+"""Generated and real tables for benchmarks."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from knn_core import read_table
+
+PUBLIC_DATA = Path(__file__).parents[2] / "shared" / "data"
+
+
+def points(rows, columns, kind="normal", seed=0):
+    """`kind` is "normal", "uniform", "clustered", "identical", or a number of latent directions."""
+    random = np.random.default_rng(seed)
+    if kind == "uniform":
+        return random.random((rows, columns))
+    if kind == "identical":
+        return np.ones((rows, columns))
+    values = random.normal(size=(rows, columns))
+    if kind == "clustered":
+        return values + 3 * random.normal(size=(40, columns))[random.integers(40, size=rows)]
+    if kind != "normal":
+        return random.normal(size=(rows, kind)) @ random.normal(size=(kind, columns)) + 0.1 * values
+    return values
+
+
+def table(rows, numbers, categories=0, seed=0):
+    """Three overlapping classes. With categories come blanks too."""
+    random = np.random.default_rng(seed)
+    labels = np.arange(rows) % 3
+    values = points(rows, numbers, 6 if numbers > 20 else "normal", seed)
+    values += 2 * np.eye(3, numbers)[labels]
+    if categories:
+        values[random.random(values.shape) < 0.02] = np.nan
+    frame = pd.DataFrame(values.round(4), columns=[f"m{n}" for n in range(numbers)])
+    for n in range(categories):
+        levels = np.array([f"level {level}" for level in range(3 + 9 * n)])
+        frame[f"c{n}"] = levels[(labels + random.geometric(0.4, rows)) % len(levels)]
+    return frame.assign(kind=np.array(["ash", "elm", "oak"])[labels])
+
+
+def public_tables():
+    """The labelled public tables by file name; none if they are not beside the checkout."""
+    manifest = PUBLIC_DATA / "manifest.json"
+    entries = json.loads(manifest.read_text(encoding="utf-8")) if manifest.exists() else []
+    return {
+        e["file"]: read_table(PUBLIC_DATA / e["file"]).frame
+        for e in entries
+        if e["task"] != "query"
+    }
