@@ -1,5 +1,7 @@
 """Gives each column of a laid-out grid its name and its type."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -56,20 +58,20 @@ def typed_frame(
     def place(row: int) -> str:
         return f"line {grid.line(int(rows[row]))}"
 
-    def read(job: tuple[int, str, Cells]) -> tuple[pd.Series, list[str]]:
+    def read(job: tuple[int, str, Cells]) -> tuple[pd.Series | Array, list[str]]:
         column, name, cells = job
         declared, kind = layout.types.get(column), trained.get(folded(name))
         if declared in ("category", "text") or kind == "O":
-            return _text_series(as_typed(cells), as_category=declared == "category"), []
+            return text_series(as_typed(cells), as_category=declared == "category"), []
         reading = read_numbers if declared or kind else numbers_if_meant
         numbers = reading(cells, decimal, insist=insist)
         if numbers is None:
-            return _text_series(as_typed(cells)), _mixed_notice(name, cells)
+            return text_series(as_typed(cells)), _mixed_notice(name, cells)
         if like is not None and not _replaces_text(
             numbers, is_extra=kind is None and bool(layout.header_line)
         ):
-            return _text_series(as_typed(cells)), []
-        return pd.Series(_narrowed(numbers), copy=False), numbers.notices(name, place)
+            return text_series(as_typed(cells)), []
+        return _narrowed(numbers), numbers.notices(name, place)
 
     jobs = list(zip(layout.names, names, columns, strict=True))
     run = in_threads if len(rows) * len(jobs) > THREADED_CELLS else map
@@ -80,7 +82,7 @@ def typed_frame(
     return frame, notices + [notice for some in cell_notices for notice in some], decimal
 
 
-def _text_series(cells: Cells, *, as_category: bool = False) -> pd.Series:
+def text_series(cells: Cells, *, as_category: bool = False) -> pd.Series:
     """Trimmed text, with NaN for empty cells."""
     cells = trimmed(cells)
     series = pd.Series(pc.if_else(pc.equal(cells, ""), None, cells), dtype="str")
@@ -88,7 +90,7 @@ def _text_series(cells: Cells, *, as_category: bool = False) -> pd.Series:
 
 
 def _decimal_mark(columns: list[Cells], separator: str | None) -> str | None:
-    rows = max(20_000 // len(columns), 10)
+    rows = max(5000 // len(columns), 10)
     sample = pa.concat_arrays([whole(column[:rows]) for column in columns])
     shown = decimal_mark(sample)
     # Semicolons are what spreadsheets separate with where the comma is the decimal mark.
@@ -106,7 +108,10 @@ def _narrowed(numbers: Numbers) -> Array:
     """Whole numbers as integers, unless they were written as 1.0."""
     values = numbers.values
     if (values[:50] % 1 == 0).all() and (values == np.rint(values)).all():
-        as_decimals = matching(numbers.cells[:50], r".*[.,]0{1,2}\s*").all()
+        as_decimals = (
+            re.search(r"[.,]00?\s*$", numbers.cells[0].as_py())
+            and matching(numbers.cells[:50], r".*[.,]00?\s*").all()
+        )
         if not as_decimals and np.abs(values).max() < 2**53:
             return values.astype(np.int64)
     return values
@@ -114,8 +119,8 @@ def _narrowed(numbers: Numbers) -> Array:
 
 def _mixed_notice(name: str, cells: Cells) -> list[str]:
     sample = trimmed(cells[:1000])
-    is_number, is_word = are_numbers(sample), are_words(sample)
-    if not 0 < is_word.sum() <= is_number.sum():
+    is_number = are_numbers(sample)
+    if not is_number.any() or not 0 < (is_word := are_words(sample)).sum() <= is_number.sum():
         return []
     example = quoted(sample[int(is_word.argmax())].as_py())
     return [f"{quoted(name)} mixes numbers with text such as {example}, so it was read as text."]

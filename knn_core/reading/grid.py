@@ -33,22 +33,20 @@ class Grid:
 
     def rows(self, rows: Integers) -> Array:
         """A few rows that lie close together, as a (rows, columns) array of trimmed text."""
-        start, stop = rows.min(), rows.max() + 1
-        places = pa.array(rows - start)
-        cells = pa.chunked_array(
-            [whole(column[start:stop]).take(places) for column in self.columns]
+        start, names = rows.min(), list(map(str, range(len(self.columns))))
+        table = (
+            pa.table(self.columns, names).slice(start, rows.max() + 1 - start).take(rows - start)
         )
+        cells = pa.concat_arrays([chunk for column in table.columns for chunk in column.chunks])
         return as_array(trimmed(cells)).reshape(len(self.columns), -1).T
 
-    def rows_equal_to(self, texts: Sequence[str], rows: Integers | None = None) -> Integers:
-        """Those of the rows whose trimmed cells are these texts, column by column."""
-        for column, text in zip(self.columns, texts, strict=True):
-            cells = column if rows is None else column.take(rows)
-            equal = np.flatnonzero(flags(pc.equal(trimmed(cells), text)))
-            rows = equal if rows is None else rows[equal]
+    def rows_equal_to(self, texts: Sequence[str], start: int = 0) -> Integers:
+        """The rows, from `start` on, whose trimmed cells are these texts."""
+        rows = start + np.flatnonzero(flags(pc.equal(trimmed(self.columns[0][start:]), texts[0])))
+        for column, text in zip(self.columns[1:], texts[1:], strict=True):
             if not len(rows):
                 break
-        assert rows is not None
+            rows = rows[flags(pc.equal(trimmed(column.take(rows)), text))]
         return rows
 
 
@@ -66,7 +64,7 @@ def as_array(cells: Cells) -> Array:
 
 
 def flags(answers: Any) -> Flags:
-    return as_array(answers.fill_null(False))
+    return as_array(answers.fill_null(False) if answers.null_count else answers)
 
 
 def matching(cells: Cells, pattern: str) -> Flags:

@@ -144,7 +144,7 @@ def _interruptions(grid: Grid, rows: Integers, names: list[str]) -> Integers:
     comments = comments[
         [grid.odd_widths.get(row, len(names)) < len(names) for row in comments.tolist()]
     ]
-    repeats = grid.rows_equal_to(names) if any(names) else comments
+    repeats = grid.rows_equal_to(names, start=rows[0]) if any(names) else comments
     found = np.union1d(comments, repeats)
     return found[found.searchsorted(rows[0]) :]
 

@@ -19,6 +19,7 @@ BLANK = (
 )
 _BOUND = r"(?:[<>]=?|[≤≥~≈]) ?"
 _SIGN = r"(?:[A-Z]{1,2}\$|\p{Sc}|%|元|USD|EUR|GBP|CHF)"
+_ONE = pa.scalar("1")
 _EITHER_WAY = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"
 
 
@@ -79,8 +80,83 @@ def read_numbers(cells: Cells, decimal: str | None = None, *, insist: bool = Fal
     >>> read_numbers(pa.array(["2,6", "1,234", "−3 %", "n/a"])).values.tolist()
     [2.6, 1.234, -3.0, nan]
     """
-    if (values := _read_at_once(cells, decimal)) is not None:
-        return Numbers(cells, values, plain=decimal != ",")
+    return _read_at_once(cells, decimal) or _read_each(cells, decimal, insist)
+
+
+def numbers_if_meant(
+    cells: Cells, decimal: str | None = None, *, insist: bool = False
+) -> Numbers | None:
+    """The column as numbers, or None if it is text: words, or codes such as 007."""
+    if not (numbers := _read_at_once(cells, decimal)):
+        sample = trimmed(cells[:200])
+        if are_words(sample).sum() > 0.75 * len(sample):
+            return None
+        numbers = _read_each(cells, decimal, insist)
+    known = numbers.values if numbers.plain else np.delete(numbers.values, numbers.bounds)
+    known = known[~np.isnan(known)]
+    if not len(known):
+        return None
+    all_whole = bool((known[:50] % 1 == 0).all() and (known == np.rint(known)).all())
+    if all_whole and _has_codes(cells, known):
+        return None
+    if len(numbers.strays) > len(known) / (4 if all_whole else 3):
+        return None
+    if all_whole and len(numbers.strays) + len(numbers.bounds) > 1 and len(np.unique(known)) <= 10:
+        return None  # a few grades, such as 1, 2 and 3+
+    return numbers
+
+
+def are_numbers(cells: Cells) -> Flags:
+    """Which trimmed cells could be numbers."""
+    if not _may_hold_numbers(cells):
+        return np.zeros(len(cells), bool)
+    with_point, with_comma = _notations(_undressed(cells)[0])
+    return with_point | with_comma
+
+
+def has_digit(cells: Cells) -> bool:
+    """A quick test that spares plain words the longer patterns, which are slow to compile."""
+    return bool(flags(pc.match_substring_regex(cells, "[0-9０-９]")).any())
+
+
+def are_words(cells: Cells) -> Flags:
+    """Which trimmed cells are neither numbers nor ways to write a blank."""
+    return ~are_numbers(cells) & ~matching(cells.fill_null(""), BLANK)
+
+
+def decimal_mark(cells: Cells) -> str | None:
+    """The decimal mark that a sample of cells shows, if it shows one."""
+    bare = _undressed(trimmed(cells.filter(matching(cells, r"[^a-df-z]*[.,，．][^a-df-z]*"))))[0]
+    return _clear_mark(*_notations(bare))
+
+
+def as_text(values: Floats) -> Cells:
+    """The shortest text that reads back as each number; null for NaN."""
+    return pa.array(values, from_pandas=True).cast(pa.string())
+
+
+def _may_hold_numbers(cells: Cells) -> bool:
+    return bool(matching(cells, "[^a-df-z]*[0-9０-９][^a-df-z]*").any())
+
+
+def _read_at_once(cells: Cells, decimal: str | None) -> Numbers | None:
+    """The quick way, for a column of ordinary numbers and empty cells."""
+    digits = cells
+    if decimal == ",":
+        if pc.any(pc.match_substring(cells, ".")).as_py():
+            return None
+        digits = pc.replace_substring(cells, ",", ".")
+    if pc.min(lengths := pc.binary_length(digits)).as_py() == 0:
+        digits = pc.if_else(pc.equal(lengths, 0), None, digits)
+    try:
+        digits[:8].cast(pa.float64())  # pyarrow is slow to fail on a whole column of words
+        values = as_array(digits.cast(pa.float64()))
+    except pa.ArrowInvalid:
+        return None
+    return None if (np.abs(values) > LARGEST_SAFE).any() else Numbers(cells, values, decimal != ",")
+
+
+def _read_each(cells: Cells, decimal: str | None, insist: bool) -> Numbers:
     encoded = whole(cells.fill_null("")).dictionary_encode()
     texts, rows = trimmed(encoded.dictionary), as_array(encoded.indices)
     bare, is_bound = _undressed(texts)
@@ -107,72 +183,6 @@ def read_numbers(cells: Cells, decimal: str | None = None, *, insist: bool = Fal
         bounds=np.flatnonzero((is_number & is_bound)[rows]),
         guesses=np.flatnonzero(is_guess[rows]),
     )
-
-
-def numbers_if_meant(
-    cells: Cells, decimal: str | None = None, *, insist: bool = False
-) -> Numbers | None:
-    """The column as numbers, or None if it is text: words, or codes such as 007."""
-    sample = trimmed(cells[:200])
-    if are_words(sample).sum() > 0.75 * len(sample):
-        return None
-    numbers = read_numbers(cells, decimal, insist=insist)
-    known = numbers.values if numbers.plain else np.delete(numbers.values, numbers.bounds)
-    known = known[~np.isnan(known)]
-    if not len(known):
-        return None
-    all_whole = bool((known[:50] % 1 == 0).all() and (known == np.rint(known)).all())
-    if all_whole and _has_codes(cells, known):
-        return None
-    if len(numbers.strays) > len(known) / (4 if all_whole else 3):
-        return None
-    if all_whole and len(numbers.strays) + len(numbers.bounds) > 1 and len(np.unique(known)) <= 10:
-        return None  # a few grades, such as 1, 2 and 3+
-    return numbers
-
-
-def are_numbers(cells: Cells) -> Flags:
-    """Which trimmed cells could be numbers."""
-    if not has_digit(cells):
-        return np.zeros(len(cells), bool)
-    with_point, with_comma = _notations(_undressed(cells)[0])
-    return with_point | with_comma
-
-
-def has_digit(cells: Cells) -> bool:
-    """A quick test that spares plain words the longer patterns, which are slow to compile."""
-    return bool(flags(pc.match_substring_regex(cells, "[0-9０-９]")).any())
-
-
-def are_words(cells: Cells) -> Flags:
-    """Which trimmed cells are neither numbers nor ways to write a blank."""
-    return ~are_numbers(cells) & ~matching(cells.fill_null(""), BLANK)
-
-
-def decimal_mark(cells: Cells) -> str | None:
-    """The decimal mark that a sample of cells shows, if it shows one."""
-    bare = _undressed(trimmed(cells))[0]
-    return _clear_mark(*_notations(bare))
-
-
-def as_text(values: Floats) -> Cells:
-    """The shortest text that reads back as each number; null for NaN."""
-    return pa.array(values, from_pandas=True).cast(pa.string())
-
-
-def _read_at_once(cells: Cells, decimal: str | None) -> Floats | None:
-    """The quick way, for a column of ordinary numbers and empty cells."""
-    if decimal == ",":
-        if pc.any(pc.match_substring(cells, ".")).as_py():
-            return None
-        cells = pc.replace_substring(cells, ",", ".")
-    if pc.min(lengths := pc.binary_length(cells)).as_py() == 0:
-        cells = pc.if_else(pc.equal(lengths, 0), None, cells)
-    try:
-        values: Floats = as_array(cells.cast(pa.float64()))
-    except pa.ArrowInvalid:
-        return None
-    return None if (np.abs(values) > LARGEST_SAFE).any() else values
 
 
 def _undressed(cells: Cells) -> tuple[Cells, Flags]:
@@ -210,5 +220,7 @@ def _has_codes(cells: Cells, known: Floats) -> bool:
     """Whether reading whole numbers would lose a leading zero, or digits past float64's."""
     if np.abs(known).max() >= 2**53 and matching(trimmed(cells), r"\d{16,}").any():
         return True
-    suspects = pc.and_(pc.less(cells, "1"), pc.greater(pc.binary_length(cells), 1))
-    return bool(matching(trimmed(cells.filter(suspects)), r"0\d+").any())
+    suspects = cells.filter(pc.less(cells, _ONE))
+    return (pc.max(pc.binary_length(suspects)).as_py() or 0) > 1 and bool(
+        matching(trimmed(suspects), r"0\d+").any()
+    )

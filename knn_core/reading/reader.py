@@ -1,14 +1,18 @@
 """The one reader behind the page, Python and the command line."""
 
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import pandas as pd
+import pyarrow as pa
 
 from knn_core.errors import KNNError, check_choice, quoted
 from knn_core.limits import MB, limits
+from knn_core.reading.bulk import SMALLEST_FILE, both_ends, read_in_bulk
 from knn_core.reading.columns import typed_frame
 from knn_core.reading.declared import is_arff, orange_layout, read_arff
 from knn_core.reading.delimited import decode, read_delimited
@@ -45,7 +49,43 @@ def read_table(
     check_choice("decimal", decimal, (None, ".", ","))
     if separator is not None and not (len(separator) == 1 and separator in "\t !#$%&*+,/:;=@|~"):
         raise KNNError(f"The separator must be one mark, such as ';', not {quoted(separator)}.")
-    data = read_bytes(source)
+    read = partial(
+        _read_carefully,
+        sheet=sheet,
+        encoding=encoding,
+        separator=separator,
+        decimal=decimal,
+        header=header,
+        keep_rows=keep_rows,
+        like=like,
+    )
+    source = source if isinstance(source, str | PathLike) else read_bytes(source)
+    with suppress(KNNError, OSError), _opened(source) as file:  # the careful reader says why
+        if SMALLEST_FILE < file.size() <= limits().file_mb * MB:
+            ends = both_ends(file)
+            if b"\0" not in ends and (table := read_in_bulk(file, ends, read(ends))):
+                return table
+    return read(read_bytes(source))
+
+
+def _opened(source: str | PathLike[str] | bytes) -> Any:
+    if isinstance(source, bytes):
+        return pa.BufferReader(source)
+    # A pipe can be read only once.
+    return pa.OSFile(str(source)) if Path(source).is_file() else pa.BufferReader(b"")
+
+
+def _read_carefully(
+    data: bytes,
+    *,
+    sheet: str | None,
+    encoding: str | None,
+    separator: str | None,
+    decimal: str | None,
+    header: int | None,
+    keep_rows: bool,
+    like: pd.DataFrame | None,
+) -> Table:
     if not data:
         raise KNNError("The file is empty. It needs a row for each example.")
     if data.startswith(PARQUET) and b"\0" in data:

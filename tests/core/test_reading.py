@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from knn_core import KNNError, TableModel, read_table
 from knn_core.limits import MB, Limits, limits
+from knn_core.reading import reader
 from knn_core.writing import to_csv, to_xlsx
 from tests.conftest import MARKUP, PUBLIC_TABLES
 from tests.tables import workbook
@@ -252,6 +253,33 @@ def test_queries_are_read_in_the_light_of_the_training_table():
 def test_a_broken_file_gets_its_cause(content, message):
     with pytest.raises(KNNError, match=message):
         read(content)
+
+
+BULK_SURPRISES = {
+    "none": "",
+    "blanks": "NA,,thé\n",
+    "a fraction among whole numbers": "1,2.5,thé\n",
+    "a stray": "<0.05,2,thé\n",
+    "infinity": "inf,2,thé\n",
+    "padding and a guard": "1,2, thé\n1,2,'=1\n1,2,\n",
+    "an empty row": ",,\n\n",
+    "the header again": f"{HEADER}\n",
+    "two lines in a cell": '1,2,"a\r\nb"\n',
+    "a long code": "1,123456789012345678,thé\n",
+}
+
+
+@pytest.mark.parametrize("surprise", BULK_SURPRISES)
+def test_a_large_file_reads_as_a_small_one_would_whatever_its_middle_holds(monkeypatch, surprise):
+    text = f"{CSV}{BODY * 900}{BULK_SURPRISES[surprise]}{BODY * 400}"
+    careful = read(text)
+    monkeypatch.setattr(reader, "SMALLEST_FILE", 1000)
+    if surprise in ("none", "blanks", "padding and a guard"):
+        once = [text.encode()]  # the careful reader would ask a second time
+        monkeypatch.setattr(reader, "read_bytes", lambda _: once.pop())
+    quick = read(text)
+    pd.testing.assert_frame_equal(quick.frame, careful.frame)
+    assert quick.notices == careful.notices
 
 
 def test_a_missing_file_gets_its_name(tmp_path):
