@@ -19,7 +19,7 @@ from knn_core.table.queries import Queries
 from knn_core.threads import chunks
 from knn_core.voting import Voters
 
-ACROSS, DOWN = 256, 144
+ACROSS, DOWN = 208, 120
 MOST_GAPS = 2e10  # about a tenth of a second, where every column has to be searched
 MOST_PINNED = 500
 

@@ -45,19 +45,16 @@ def rank(
 
 def ranking_table(dataset: Dataset, ranking: Ranking, ranks: Array) -> pd.DataFrame:
     """Rank, row number, id, label, distance, seat, vote, and the features in original units."""
-    rows = dataset.rows[ranking.rows]
-    own = {
-        "rank": ranks,
-        "row": rows + 1,
-        "distance": ranking.distances,
-        "seat": ranking.seats,
-        "vote": ranking.votes,
-    }
-    ids = [dataset.id_column] if dataset.id_column else []
-    theirs = dataset.frame[[*ids, dataset.label.name, *dataset.feature_names]].take(rows)
-    theirs = theirs.reset_index(drop=True)
-    theirs[dataset.label.name] = dataset.as_labels(dataset.labels[ranking.rows])
-    theirs.columns = pd.Index(distinct_names([*own, *theirs.columns])[len(own) :])
-    ours, split = pd.DataFrame(own), len(ids) + 1
-    parts = ours.iloc[:, :2], theirs.iloc[:, :split], ours.iloc[:, 2:], theirs.iloc[:, split:]
-    return pd.concat(parts, axis=1)
+    rows, ids = dataset.rows[ranking.rows], [dataset.id_column] if dataset.id_column else []
+    before = {"rank": ranks, "row": rows + 1}
+    measured = {"distance": ranking.distances, "seat": ranking.seats, "vote": ranking.votes}
+    shown = [*ids, dataset.label.name, *dataset.feature_names]
+    cells = {column.name: column.profile.cells.array for column in dataset.columns}
+    values = [cells[name].take(rows) for name in shown]
+    values[len(ids)] = dataset.as_labels(dataset.labels[ranking.rows]).array
+    theirs = list(
+        zip(distinct_names([*before, *measured, *shown])[-len(shown) :], values, strict=True)
+    )
+    return pd.DataFrame(
+        before | dict(theirs[: len(ids) + 1]) | measured | dict(theirs[len(ids) + 1 :])
+    )

@@ -48,6 +48,8 @@ class TrackRecord:
 
 
 def flips(before: pd.Series, after: pd.Series) -> pd.DataFrame:
-    """The `before` and `after` of the predictions that differ, for queries present in both."""
-    both = pd.DataFrame({"before": before, "after": after}).dropna()
-    return both[both["before"].astype("str") != both["after"].astype("str")]
+    """The `before` and `after` of the predictions that differ, by the queries' positions."""
+    shared = min(len(before), len(after))
+    old, new = (side.iloc[:shared].astype("str") for side in (before, after))
+    changed = np.flatnonzero((old.array != new.array) & ~old.array.isna() & ~new.array.isna())
+    return pd.DataFrame({"before": before.array[changed], "after": after.array[changed]}, changed)

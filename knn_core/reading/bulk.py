@@ -108,8 +108,9 @@ def _agrees(frame: pd.DataFrame, sample: pd.DataFrame) -> bool:
         if len(empty):
             empty = empty[frame.iloc[:, place].isna().to_numpy()[empty]]
     numbers = frame.iloc[:, [dtype.kind in _TYPES for dtype in sample.dtypes].index(True)]
-    is_total = numbers.iloc[-1] != 0 and np.isclose(
-        np.nansum(numbers.to_numpy()[:-1]), numbers.iloc[-1]
+    values = numbers.to_numpy()
+    is_total = values[-1] != 0 and np.isclose(
+        values[:-1].sum(where=~np.isnan(values[:-1])), values[-1]
     )
     rows = min(len(sample) // 2, 20)
     texts = [name for name, dtype in sample.dtypes.items() if dtype.kind not in _TYPES]

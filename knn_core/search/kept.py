@@ -3,7 +3,6 @@
 from knn_core.arrays import Array, Floats
 from knn_core.search.index import Index, Summary, gather
 from knn_core.search.seats import Neighbors
-from knn_core.threads import in_threads
 
 KEPT_NEIGHBORS = 600_000  # about 8 MB
 
@@ -21,8 +20,7 @@ class KeptSearch:
         """What `Index.search` gives for these queries."""
         if k > self._depth and not self._deepen(k):
             return self.index.search(self.queries, k, summarise)
-        summaries = in_threads(lambda block: (block.queries, summarise(block)), self._blocks)
-        return gather(len(self.queries), summaries)
+        return gather(len(self.queries), ((b.queries, summarise(b)) for b in self._blocks))
 
     def _deepen(self, k: int) -> bool:
         depth = min(2 * k + 6, KEPT_NEIGHBORS // len(self.queries))

@@ -2,6 +2,7 @@
 
 import base64
 import io
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from knn_core.explanation.plane import Plane
 from knn_dashboard.figures import style
 from knn_dashboard.figures.style import INK, MUTED, PAPER, Figure, Palette, literal, shown
 
-MOST_ROWS, MOST_QUERIES, MOST_LINES = 600, 60, 150
+MOST_ROWS, MOST_QUERIES, MOST_LINES = 500, 60, 150
 MOST_IN_LEGEND = 12
 REGION_OPACITY = 0.2
 LAYERS = ("regions", "lines", "outline")
@@ -107,19 +108,18 @@ def _rows_trace(
     dataset, (x, y) = model.dataset, _places(plane, rows)
     labels = dataset.labels[rows]
     names = map(shown, labels) if model.classes_ is None else model.classes_[labels]
-    numbers = dataset.rows[rows].tolist()
+    labelled = list(map(cache(literal), names))
+    place = "" if plane.x.ticks or plane.y.ticks else "<br>%{x}, %{y}"
     return {
         "type": "scatter",
         "mode": "markers",
         "x": x,
         "y": y,
         "marker": _marker(model, palette, labels) | marker,
-        "text": [
-            f"row {row + 1}: {literal(name)}" for row, name in zip(numbers, names, strict=True)
-        ],
-        "customdata": numbers,
+        "text": labelled[0] if len(set(labelled)) == 1 else labelled,
+        "customdata": dataset.rows[rows] + 1,
         "meta": "row",
-        "hoverinfo": "text" if plane.x.ticks or plane.y.ticks else "text+x+y",
+        "hovertemplate": f"row %{{customdata}}: %{{text}}{place}<extra></extra>",
     }
 
 
@@ -206,7 +206,7 @@ def _query_traces(
                 f"query {p + 1}: {literal(a)}" for p, a in zip(positions, answers, strict=True)
             ],
             "hoverinfo": "text",
-            "customdata": positions,
+            "customdata": positions + 1,
             "meta": "query",
         }
     ]

@@ -9,6 +9,8 @@ from knn_dashboard.state.analysis import Analysis
 from knn_dashboard.views import map_panel, neighbors, predictions, tables, why
 from knn_dashboard.views.messages import calmly, caption, working
 
+PREDICTING = "Predicting"
+
 
 def show(analysis: Analysis) -> None:
     status = st.container()
@@ -19,18 +21,18 @@ def show(analysis: Analysis) -> None:
         tables.training(analysis)
     with status:
         _settings_line(analysis)
-        stopped = True
-        with calmly(quiet=True), working("Predicting"):
-            stopped = False
+        with calmly(quiet=True), working(PREDICTING):
             analysis.predictions()
-    if stopped:
+    if PREDICTING in analysis.work.stopped:
         return
-    with right:
-        map_panel.show(analysis)
     with answers:
         predictions.show(analysis)
-    with right:
+    # The chart's k tells that a redraw is over, so everything else is sent before it.
+    above, below = right.container(), right.container()
+    with below:
         neighbors.show(analysis)
+    with above:
+        map_panel.show(analysis)
     if (fold := st.expander("Why this answer?", key="why fold", on_change="rerun")).open:
         with fold, calmly(quiet=True):
             why.show(analysis)

@@ -20,7 +20,7 @@ class Click:
     x: float
     y: float
     on: str | None  # "row" or "query", if the click was on one
-    number: int | None
+    number: int | None  # that row's or query's, counted from 1
 
 
 @dataclass(frozen=True)

@@ -120,7 +120,7 @@ def _pen(analysis: Analysis, bar: DeltaGenerator, *, is_empty: bool) -> str | No
 
 def _ask(analysis: Analysis, plane: Plane, click: Click) -> None:
     if click.on == "query" and click.number is not None:
-        analysis.work.chosen_query = click.number
+        analysis.work.chosen_query = click.number - 1
     else:
         actions.add_query(analysis.work, plane.row_at(click.x, click.y))
 
@@ -130,7 +130,7 @@ def _draw(
 ) -> None:
     work, training = analysis.work, analysis.work.workspace.training
     if click.on == "row" and click.number is not None:
-        actions.edit_training(work, editing.without_rows(training, [click.number]))
+        actions.edit_training(work, editing.without_rows(training, [click.number - 1]))
         return
     row = (
         plane.row_at(click.x, click.y)

@@ -38,13 +38,15 @@ def show(analysis: Analysis) -> None:
 
 
 def shortlist(analysis: Analysis, explanation: Explanation, key: str) -> None:
-    table = explanation.neighbors().iloc[:, :MOST_COLUMNS]
+    table = explanation.neighbors()
+    if table.shape[1] > MOST_COLUMNS:
+        table = table.iloc[:, :MOST_COLUMNS]
     if len(table) > MOST_ROWS:
         table = table.drop(table.index[MOST_ROWS - 6 : -6])
     distance = list(table.columns).index("distance")
     label = distance - 1
     rows, last_rank, number = [], 0, _distance_format(table)
-    for values in table.itertuples(index=False, name=None):
+    for values in table.to_numpy(object):
         if skipped := values[0] - last_rank - 1:
             rows.append(Row([f"and {skipped:,} more"]))
         last_rank, (length, seat, vote) = values[0], values[distance : distance + 3]
@@ -58,19 +60,17 @@ def shortlist(analysis: Analysis, explanation: Explanation, key: str) -> None:
         rows.append(Row(cells, "" if seat else "muted"))
     if last_rank < explanation.seated:
         rows.append(Row([f"and {explanation.seated - last_rank:,} more"]))
-    table = table.drop(columns="seat")
-    numeric = [
-        dtype.kind in "iuf" and place >= distance for place, dtype in enumerate(table.dtypes)
+    names = [name for name in table.columns if name != "seat"]
+    numeric = [False] * distance + [
+        dtype.kind in "iuf" for dtype in table.dtypes.iloc[distance + 1 :]
     ]
-    listing(list(table.columns), rows, key, HEIGHT, numeric)
+    listing(names, rows, key, HEIGHT, numeric)
 
 
 def _distance_format(table: pd.DataFrame) -> str:
     """Four decimals; or more digits, so that a row that missed does not seem to be tied."""
-    last, missed = (
-        table["distance"][table["seat"] > 0].max(),
-        table["distance"][table["seat"] == 0].min(),
-    )
+    distances, is_seated = table["distance"].to_numpy(), table["seat"].to_numpy() > 0
+    last, missed = distances[is_seated].max(), distances[~is_seated].min(initial=float("inf"))
     formats = [".4f"] * bool(0.01 <= last < 1e5) + [f".{digits}g" for digits in range(5, 12)]
     return next((f for f in formats if format(last, f) != format(missed, f)), formats[-1])
 

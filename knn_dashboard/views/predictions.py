@@ -97,7 +97,7 @@ def _table(analysis: Analysis, predictions: pd.DataFrame) -> None:
     queries, dataset, chosen = analysis.queries(), analysis.dataset(), analysis.position()
     id_place = queries.places.get(dataset.id_column or "")
     names = positions + 1 if id_place is None else queries.frame.iloc[positions, id_place]
-    earlier = flips["before"].reindex(positions).dropna().to_dict()
+    earlier = flips["before"][flips.index.isin(positions)].to_dict() if len(flips) else {}
     rows = [
         Row(
             [shown(name), *_cells(analysis, answer, earlier.get(position))],
@@ -151,7 +151,7 @@ def _cells(analysis: Analysis, answer: dict[Any, Any], before: Any) -> list[Cell
 def _verdict(analysis: Analysis, predictions: pd.DataFrame) -> None:
     if (position := analysis.position()) is None:
         return
-    verdict, reason, notes = predictions.iloc[position][["verdict", "reason", "notes"]]
+    verdict, reason, notes = (predictions[n].iloc[position] for n in ("verdict", "reason", "notes"))
     text = f"Query {position + 1}: {reason[0].lower()}{reason[1:]}.{f' {notes}.' if notes else ''}"
     with working("Checking verdicts"):
         record = analysis.track_record()

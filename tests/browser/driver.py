@@ -58,7 +58,6 @@ class Dashboard:
     def unfold(self, title):
         with self.rerun():
             self.page.locator("summary").filter(has_text=title).click()
-        self.page.wait_for_timeout(500)
 
     def choose(self, key, option):
         self[key].locator("input").click()

@@ -262,7 +262,7 @@ def test_a_large_table_is_sampled_but_keeps_the_true_neighbours(page):
     page.upload("training_upload", clusters(5000, 4))
     traces = json.loads(page.components()["chart"]["spec"])["data"]
     drawn = {row for trace in traces if trace.get("meta") == "row" for row in trace["customdata"]}
-    voters = [int(row["cells"][1]) - 1 for row in page.components()["neighbor_rows"]["rows"][:5]]
+    voters = [int(row["cells"][1]) for row in page.components()["neighbor_rows"]["rows"][:5]]
     assert set(voters) <= drawn
     assert len(drawn) < 700
 
