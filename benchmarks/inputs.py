@@ -22,7 +22,8 @@ def points(rows, columns, kind="normal", seed=0):
     if kind == "clustered":
         return values + 3 * random.normal(size=(40, columns))[random.integers(40, size=rows)]
     if kind != "normal":
-        return random.normal(size=(rows, kind)) @ random.normal(size=(kind, columns)) + 0.1 * values
+        directions = np.random.default_rng(kind).normal(size=(kind, columns))
+        return random.normal(size=(rows, kind)) @ directions + 0.1 * values
     return values
 
 

@@ -55,9 +55,8 @@ def main(browser, url, process):
         app.page.context.close()
     time.sleep(RECONNECT_SECONDS + 10)
     print(f"\n{right} of {VISITORS} visitors got their own right answers.")
-    print(
-        f"Server: peak {memory.peak:.0f} MB; {process.memory_info().rss / MB:.0f} MB after they left."
-    )
+    after = process.memory_info().rss / MB
+    print(f"Server: peak {memory.peak:.0f} MB; {after:.0f} MB after they left.")
     print(f"The other visitor was told: {refusal.splitlines()[0]}")
 
 

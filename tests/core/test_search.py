@@ -86,6 +86,13 @@ def test_screening_on_principal_components_is_exact(path, spoil):
     assert_seats_are_exact(values[:4170], values[4165:], 6, 2)
 
 
+def test_queries_off_the_principal_components_still_get_few_candidates():
+    X, Q = (latent(np.random.default_rng(rows), rows, 200) for rows in (4200, 30))
+    blocks = Screen(X, Metric()).candidates(Q, 5, Index(X, Metric()).measure)
+    assert max(counts.max() for _, _, counts in blocks) < 300
+    assert_seats_are_exact(X, Q, 5, 2)
+
+
 def test_a_wide_table_with_few_directions_is_projected_and_noise_is_not():
     random = np.random.default_rng(0)
     assert Screen(latent(random, 4200, 200), Metric())._projection is not None

@@ -15,7 +15,8 @@ points, their true distances give a radius, and a second scan lists all whose fl
 """
 
 import math
-from collections.abc import Callable, Iterator
+import threading
+from collections.abc import Callable, Generator, Iterator
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -23,7 +24,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from knn_core.arrays import Array, Floats, Integers
 from knn_core.search.distance import Metric
 from knn_core.search.screen import scan, simd, tree
-from knn_core.search.screen.projection import Projection
+from knn_core.search.screen.projection import MEASURING_COST, Projection
 from knn_core.search.seats import TOLERANCE
 from knn_core.threads import chunks, thread_count
 
@@ -39,8 +40,10 @@ FARTHEST_QUERY = 1e15
 
 
 class Screen:
-    def __init__(self, points: Floats, metric: Metric) -> None:
-        self._metric = metric
+    def __init__(self, points: Floats, metric: Metric, *, may_project: bool = True) -> None:
+        self._points, self._metric = points, metric
+        self._full_width: Screen | None = None
+        self._building = threading.Lock()
         self._numbers = points.shape[1] - len(metric.category_gaps)
         sample = points[:: max(len(points) // 63, 1), : self._numbers]
         self._centre = np.sort(sample, axis=0)[len(sample) // 2]
@@ -49,7 +52,7 @@ class Screen:
         self._unit = 2.0 ** -max(math.frexp(spread)[1], -900)
 
         self._projection = None
-        if metric == Metric():
+        if may_project and metric == Metric():
             self._projection = Projection.if_it_pays(points, self._centre, self._unit)
         if self._projection:
             points = self._projection(points)
@@ -121,7 +124,18 @@ class Screen:
             with np.errstate(over="ignore"):
                 limits = (radii * self._unit * growth + slacks) ** float(self._formula.power)
                 request = request._replace(limits=limits.astype(self._dtype), k=0, seeds=0)
-        return self._scan(request, k)
+        if not self._projection:
+            yield from self._scan(request, k)
+            return
+        # For a query far off the principal components, the floor lets too many points through.
+        unserved = yield from self._scan(request, k, len(self._points) // MEASURING_COST)
+        if len(unserved):
+            with self._building:
+                self._full_width = self._full_width or Screen(
+                    self._points, self._metric, may_project=False
+                )
+            for which, points, counts in self._full_width.candidates(queries[unserved], k, measure):
+                yield unserved[which], points, counts
 
     def _placed(self, queries: Floats) -> Floats:
         return self._projection(queries) if self._projection else queries
@@ -157,9 +171,14 @@ class Screen:
         leaves = max(2 * k // tree.LEAF + 1, min(self._tree.leaves.shape[1] // 2, 4))
         return 1 << (leaves - 1).bit_length()
 
-    def _scan(self, request: scan.Request, k: int) -> Iterator[Candidates]:
-        """Run the kernel, and again with more room for the queries that ran out of it."""
-        waiting = np.arange(len(request.queries))
+    def _scan(
+        self, request: scan.Request, k: int, most: float = math.inf
+    ) -> Generator[Candidates, None, Integers]:
+        """Run the kernel, and again with more room for the queries that ran out of it.
+
+        Returns the queries that it gave up on, for having well over `most` candidates.
+        """
+        waiting: Integers = np.arange(len(request.queries))
         capacity = 2 * k + 3 * tree.LEAF
         while len(waiting):
             capacity = min(capacity, len(self._tree.order))
@@ -170,7 +189,11 @@ class Screen:
                 overflowed.append(which[counts == scan.OVERFLOWED])
                 for rows, points in _blocks(found, counts):
                     yield which[rows], points, counts[rows]
-            waiting, capacity = np.concatenate(overflowed), capacity * 8
+            waiting = np.concatenate(overflowed)
+            if capacity >= most:
+                break
+            capacity *= 8
+        return waiting
 
     def _run(self, request: scan.Request, which: Integers, capacity: int) -> tuple[Array, Array]:
         if len(which) < len(request.queries):
