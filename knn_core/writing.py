@@ -3,12 +3,14 @@
 import codecs
 import io
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from knn_core import progress
 from knn_core.errors import KNNError
 from knn_core.reading.grid import Cells, whole
 from knn_core.reading.spelling import guarded
@@ -42,27 +44,28 @@ def to_xlsx(sheets: Mapping[str, pd.DataFrame]) -> bytes:
     file = io.BytesIO()
     with xlsxwriter.Workbook(file, {"in_memory": True, "nan_inf_to_errors": True}) as book:
         bold = book.add_format({"bold": True})
+        columns = []
         for name, frame in sheets.items():
             sheet = book.add_worksheet(name)
             sheet.freeze_panes(1, 0)
-            writers = {
-                bool: sheet.write_boolean,
-                int: sheet.write_number,
-                float: sheet.write_number,
-            }
             for place, (heading, column) in enumerate(frame.items()):
-                widest = max(len(str(value)) for value in [heading, *column.head(50)])
-                sheet.set_column(place, place, min(widest + 2, 50))
                 sheet.write_string(0, place, str(heading), bold)
-                known = column.notna().to_numpy()
-                for row, value in zip(
-                    np.flatnonzero(known).tolist(), column[known].tolist(), strict=True
-                ):
-                    if write := writers.get(type(value)):
-                        write(row + 1, place, value)
-                    else:
-                        sheet.write_string(row + 1, place, str(value))
+                columns.append((sheet, place, column))
+        with progress.part(0, 0.4):  # the rest of the time goes on closing the book
+            progress.each(columns, lambda job: _write_column(*job))
     return file.getvalue()
+
+
+def _write_column(sheet: Any, place: int, column: pd.Series) -> None:
+    widest = max(len(str(value)) for value in [column.name, *column.head(50)])
+    sheet.set_column(place, place, min(widest + 2, 50))
+    writers = {bool: sheet.write_boolean, int: sheet.write_number, float: sheet.write_number}
+    known = column.notna().to_numpy()
+    for row, value in zip(np.flatnonzero(known).tolist(), column[known].tolist(), strict=True):
+        if write := writers.get(type(value)):
+            write(row + 1, place, value)
+        elif value != "":
+            sheet.write_string(row + 1, place, str(value))
 
 
 def column_text(column: pd.Series) -> Cells:

@@ -97,17 +97,19 @@ def best_settings(dataset: Dataset, groups: Groups, start: Settings, rows: Integ
 
 
 def _loss(voters: Voters, neighbors: Neighbors, k: int, absent: Integers) -> Floats:
-    """Right or wrong is too coarse to rank settings on few rows, so the Brier score joins it."""
+    """Squared error; for classes, of the vote shares (Brier's score).
+
+    Right or wrong is too coarse to rank settings on few rows, and picks worse ones.
+    """
     truth: Array = voters.labels[absent]
-    if not isinstance(voters, ClassVoters):
-        squares: Floats = (
-            (voters.vote(neighbors, k, absent).answers - truth) / (voters.labels.std() or 1)
-        ) ** 2
-        return squares
-    winners, shares, _ = voters.vote(neighbors, k, absent)
-    brier = np.einsum("qc,qc->q", shares, shares) - 2 * shares[np.arange(len(truth)), truth] + 1
-    loss: Floats = (winners != truth) + brier
-    return loss
+    answers, shares = voters.vote(neighbors, k, absent)[:2]
+    if isinstance(voters, ClassVoters):
+        shares[np.arange(len(truth)), truth] -= 1
+        errors = shares
+    else:
+        errors = ((answers - truth) / (voters.labels.std() or 1))[:, None]
+    squares: Floats = np.einsum("qc,qc->q", errors, errors)
+    return squares
 
 
 def _spaces(
@@ -116,12 +118,12 @@ def _spaces(
     """The ways to measure distance that are worth trying, the present one first."""
     yield start
     learnt = neighborhood_weights(dataset, rows, groups.ids)
-    shares = relevance(dataset, rows) + 1 / len(rows)
+    alone = np.sqrt(relevance(dataset, rows) + 1 / len(rows))
     scalings = ("standard", "minmax") if not dataset.features[0].is_category else ("standard",)
     options: list[tuple[str, Floats | None]] = [
-        *product(scalings, (None, np.sqrt(shares))),
-        ("standard", shares),
+        *product(scalings, (None, alone)),
         ("standard", learnt),
+        ("standard", np.sqrt(learnt * alone)),
     ]
     for (scaling, weights), metric in product(options, ("euclidean", "manhattan")):
         named = {} if weights is None else _named(dataset, weights)

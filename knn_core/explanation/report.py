@@ -13,7 +13,7 @@ from knn_core.table import TableModel
 from knn_core.table.model import with_queries
 from knn_core.table.settings import DIALS
 
-MOST_NEIGHBOR_CELLS = 500_000
+MOST_NEIGHBOR_CELLS = 200_000
 LISTED_PAST_K = 20
 
 
