@@ -14,7 +14,6 @@ from benchmarks import inputs
 from benchmarks.measuring import best_of, geometric_mean, heading, ms, row, seconds
 from knn_core import Settings, TableModel, leave_one_out, tune
 from knn_core.evaluation.held_out import Exam
-from knn_core.evaluation.tuning import FOLDS
 
 FLOOR = 0.5  # so that one easy table cannot carry the mean
 
@@ -88,7 +87,7 @@ def verdict_worth(models):
 def peer_errors(dataset):
     """On the same folds and the same standardised numbers, with categories one-hot."""
     wrong, times = np.zeros(2), np.zeros(2)
-    folds = Exam(dataset, 5, None, None, FOLDS).folds
+    folds = Exam(dataset, 5, None, None).folds
     for fold in folds:
         scaling = dataset.fit(Settings(), fold.train).scaling
         rows, numbers = scaling.apply(dataset.values()), len(scaling.medians)

@@ -162,23 +162,26 @@ def _settings_of(fields: dict[str, Any], training: pd.DataFrame) -> Settings:
     return resolve_names(settings, list(training.columns))
 
 
-def _decisions(training: pd.DataFrame, settings: Settings) -> dict[str, list[str]]:
+def _decisions(training: pd.DataFrame, settings: Settings) -> dict[str, list[Any]]:
     """Each column's role and type, guesses included."""
     try:
-        return {c.name: [c.role, c.type] for c in Dataset.survey(training, settings)[1]}
+        return {
+            c.name: [c.role, c.profile.order or c.type]
+            for c in Dataset.survey(training, settings)[1]
+        }
     except KNNError:  # unfinished work is saved too
         return {}
 
 
 def _as_decided(
-    training: pd.DataFrame, settings: Settings, saved: dict[str, list[str]]
+    training: pd.DataFrame, settings: Settings, saved: dict[str, list[Any]]
 ) -> Settings:
     """Make a choice of any saved guess that this release would guess differently."""
     today = _decisions(training, settings)
     for name, (role, kind) in saved.items():
         if name in today and role != today[name][0]:
             settings = settings.with_role(name, role)
-        if name in today and kind != today[name][1] and kind in ("number", "category"):
+        if name in today and kind != today[name][1] and kind not in ("text", "date"):
             settings = replace(settings, types={**settings.types, name: kind})
     settings.check()
     return settings
@@ -188,6 +191,9 @@ def _columns_of(frame: pd.DataFrame) -> list[dict[str, Any]]:
     columns = []
     for name, cells in frame.items():
         if cells.dtype.kind in "iuf":
+            cells = (
+                pd.Series(np.asarray(cells)) if isinstance(cells.dtype, pd.SparseDtype) else cells
+            )
             cells = cells.mask(np.isinf(cells))
             kind = "integer" if cells.dtype.kind != "f" and not cells.hasnans else "number"
         else:

@@ -113,13 +113,14 @@ def _never_predicted(model: TableModel, evaluation: Evaluation) -> Iterator[Find
     classes = model.dataset.classes
     if classes is None or model.settings.class_weight:
         return
-    predicted = np.bincount(evaluation.predicted, minlength=len(classes.labels)) > 0
+    found = evaluation.actual[evaluation.actual == evaluation.predicted]
+    predicted = np.bincount(found, minlength=len(classes.labels)) > 0
     tested = np.isin(np.arange(len(predicted)), evaluation.actual)
     rare = (classes.counts >= 2) & (classes.counts < classes.counts.max() / 2)
     if len(missed := classes.labels[rare & tested & ~predicted]):
         yield Finding(
             "rare class",
-            f"Never predicted, because larger classes outvote it: {listed(missed)}.",
+            f"Never predicted rightly, because larger classes outvote it: {listed(missed)}.",
             "Balance the votes",
             replace(model.settings, class_weight="balanced"),
         )

@@ -64,6 +64,14 @@ class KCurve:
     rows: int
     is_error: bool
 
+    def suggestion(self, k: int) -> int:
+        """The best k; or this one, if it does just as well."""
+        return (
+            k
+            if k <= len(self.ks) and self.held_out[k - 1] == self.held_out[self.best_k - 1]
+            else self.best_k
+        )
+
 
 def k_curve(model: TableModel, groups: Groups | None = None) -> KCurve:
     """Score every k from 1 to 50, leaving out each row with its copies and group.

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_list_like
 
 from knn_core import progress
 from knn_core.arrays import Array, Floats, Integers
@@ -12,6 +13,7 @@ from knn_core.errors import KNNError, counted, listed, quoted
 from knn_core.evaluation.folds import Fold, Groups
 from knn_core.evaluation.scores import Evaluation
 from knn_core.limits import limits
+from knn_core.search.copies import fingerprints
 from knn_core.table import Settings, TableModel
 from knn_core.table.categories import UNSEEN
 from knn_core.table.dataset import Dataset, Fit, as_frame
@@ -22,6 +24,7 @@ from knn_core.validation import check_k
 from knn_core.writing import column_text
 
 MOST_SCORED = 20_000
+SMALL_TABLE_CELLS = 10_000
 LARGE_TABLE = 100_000  # one fold of this is a better test than ten folds of most tables
 
 Split = tuple[str, Collection[Any]]
@@ -40,9 +43,7 @@ def evaluate(model: TableModel, *, test: Any = None, split: Split | None = None)
 class Exam:
     """The rows to hold out, fixed so that different settings face the same test."""
 
-    def __init__(
-        self, dataset: Dataset, k: int, test: Any, split: Split | None, fold_count: int = 10
-    ) -> None:
+    def __init__(self, dataset: Dataset, k: int, test: Any, split: Split | None) -> None:
         self.dataset, self.groups = dataset, Groups.of(dataset)
         self._test = None if test is None else as_frame(test, "The test table")
         self._notices: tuple[str, ...] = ()
@@ -51,10 +52,13 @@ class Exam:
         if self._test is not None:
             self.folds, self._method = [Fold(dataset.shuffled, np.arange(0))], "the test table"
         elif split is not None:
-            self.folds = [_split(dataset, *split)]
-            self._method = f"the rows where {quoted(split[0])} is {listed(split[1])}"
+            name, values = split[0], split[1] if is_list_like(split[1]) else [split[1]]
+            self.folds = [_split(dataset, name, values)]
+            self._method = f"the rows where {quoted(name)} is {listed(values)}"
+            ids, fold = self.groups.ids, self.folds[0]
+            self._notices = _flattery(np.isin(ids[fold.test], ids[fold.train]).sum())
         else:
-            self.folds, self._method = self._stratified(k, fold_count)
+            self.folds, self._method = self._stratified(k)
             self._notices = self.groups.notices
 
     def score(self, settings: Settings, choose: Chooser | None = None) -> Evaluation:
@@ -85,9 +89,9 @@ class Exam:
             self._notices,
         )
 
-    def _stratified(self, k: int, count: int) -> tuple[list[Fold], str]:
+    def _stratified(self, k: int) -> tuple[list[Fold], str]:
         dataset, rows = self.dataset, len(self.dataset.rows)
-        count = min(count, 5) if rows * len(dataset.features) > 200_000 else count
+        count = 5 if rows * len(dataset.features) > SMALL_TABLE_CELLS else 10
         folds = self.groups.folds(dataset, dataset.shuffled, count)
         if k > min(len(fold.train) for fold in folds):  # smaller folds leave more rows to vote
             folds = self.groups.folds(dataset, dataset.shuffled, 50)
@@ -112,7 +116,7 @@ class Exam:
         labelled = ~np.isnan(actual) if classes is None else actual >= 0
         if not len(rows := np.flatnonzero(labelled & ~queries.blank)):
             raise KNNError("No row of the test table has both a label and a feature. Fill them in.")
-        notices = []
+        notices: list[str] = []
         if skipped := len(test) - len(rows):
             notices.append(
                 f"Not scored, having no label or no features: {counted(skipped, 'row')}."
@@ -123,6 +127,10 @@ class Exam:
             and len(new := classes[len(dataset.classes.labels) :])
         ):
             notices.append(f"No training row is labelled {listed(new)}; those count as wrong.")
+        index = fit.voters.index
+        if not index.merged:  # where rows often coincide, an exact match is no sign of a copy
+            matches = np.isin(fingerprints(queries.points[rows]), fingerprints(index.rows))
+            notices += _flattery(matches.sum() if matches.mean() > 0.5 else 0)
         answers, shares = _outcomes(fit, settings.k, queries.points[rows])
         return Evaluation(
             self._method,
@@ -137,6 +145,14 @@ class Exam:
             settings,
             tuple(notices),
         )
+
+
+def _flattery(shared_rows: int) -> tuple[str, ...]:
+    notice = (
+        f"This score flatters: for {counted(shared_rows, 'scored row')}, a copy or a row of the "
+        "same group is among the training rows."
+    )
+    return (notice,) if shared_rows else ()
 
 
 def _outcomes(fit: Fit, k: int, points: Floats) -> Sequence[Array]:

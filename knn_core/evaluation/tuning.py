@@ -22,7 +22,6 @@ from knn_core.voting import WEIGHTS, ClassVoters, Voters
 KS = (1, 2, 3, 4, 5, 7, 9, 12, 15, 20, 27, 40)
 MOST_SCORED, MOST_VOTERS, MOST_CELLS = 2500, 50_000, 3_000_000
 MOST_NEIGHBORS = 500_000
-FOLDS = 5
 
 
 @dataclass(frozen=True)
@@ -50,7 +49,7 @@ def tune(model: TableModel, *, test: Any = None, split: Split | None = None) -> 
     `test` and `split` are as in `evaluate`. Use the result with `TableModel.from_settings`.
     """
     dataset, start = model.dataset, model.settings
-    exam = Exam(dataset, start.k, test, split, FOLDS)
+    exam = Exam(dataset, start.k, test, split)
     found: list[Settings] = []
 
     def choose(rows: Integers) -> Settings:

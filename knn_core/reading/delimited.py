@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import partial
 from itertools import zip_longest
 from typing import Any
@@ -18,12 +18,14 @@ import pyarrow.csv
 from knn_core.errors import KNNError, quoted
 from knn_core.limits import limits
 from knn_core.reading.grid import Grid, flags
+from knn_core.reading.spelling import folded
 
 # Cyrillic, Japanese and Korean are left to the user: listing them made chardet misread cp1252.
 ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252")
 SEPARATORS = ("\t", ";", ",", "|")
 SAMPLE_BYTES, SAMPLE_LINES = 400_000, 100
 _QUOTED = re.compile(r'"[^"]*"')
+_SPACED_NUMBERS = re.compile(r" *(?:[-+.\d?]+ +){3}")
 _COMMA_NUMBER = re.compile(r'[^,]*|"[^"]*"|[-+]?\d+,\d+')
 
 
@@ -53,15 +55,19 @@ def decode(data: bytes, encoding: str | None) -> tuple[bytes, str]:
     return text, encoding.lower()
 
 
-def read_delimited(text: bytes, separator: str | None) -> tuple[Grid, str]:
-    """Split text into cells, finding the separator unless it is given."""
+def read_delimited(text: bytes, separator: str | None, names: Collection[str]) -> tuple[Grid, str]:
+    """Split text into cells, finding the separator unless it is given.
+
+    `names` are folded column names that are known to belong together, spaces and all.
+    """
     first_line = 1
     if stated := re.match(rb'"?sep=([\t -~])"?[,;\t]*\n', text, re.IGNORECASE):
         text, first_line, separator = text[stated.end() :], 2, separator or stated[1].decode()
     lines = _first_lines(text)
     if lines and re.match(r'\s*(\[\s*[{\[]|\{\s*"|<(\?xml|!doctype|html|table))', lines[0], re.I):
         raise KNNError("This is JSON, XML or HTML, not a table. Save the table as CSV or .xlsx.")
-    separator = separator or _find_separator(lines)
+    is_one_column = bool(lines) and folded(lines[0]) in names
+    separator = separator or ("\t" if is_one_column else _find_separator(lines))
     cell_in_apostrophes = re.compile(
         rf"(^|{re.escape(separator)})'[^'=+@-][^']*'({re.escape(separator)}|$)"
     )
@@ -136,6 +142,8 @@ def _find_separator(lines: list[str]) -> str:
     usual = [mark for mark in SEPARATORS if 2 * sum(mark in line for line in body) > len(body)]
     usual = usual or [mark for mark in SEPARATORS if mark in bare[0] and mark in "".join(body)]
     spaced = sum(len(line.split()) > 1 for line in body) > 0.8 * len(body)
+    if usual == ["\t"] and all(map(_SPACED_NUMBERS.match, body)):
+        return " "
     if "," in usual:
         tokens = (token for line in bare for token in re.split(r"[\s;|]", line))
         decimal_commas = all(map(_COMMA_NUMBER.fullmatch, tokens))

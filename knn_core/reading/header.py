@@ -11,7 +11,7 @@ import pyarrow as pa
 from knn_core.arrays import Array, Flags, Integers
 from knn_core.reading.grid import Grid, as_array, trimmed
 from knn_core.reading.numbers import are_numbers, are_words, read_numbers
-from knn_core.reading.spelling import folded
+from knn_core.reading.spelling import LABEL_WORDS, folded, folded_names
 
 DEEPEST_HEADER = 40
 _UNIT = re.compile(
@@ -90,6 +90,21 @@ def find_header(grid: Grid, top: Sample, like: pd.DataFrame | None) -> tuple[int
     return header, start
 
 
+def column_names(top: Sample, header: int, start: int) -> list[str]:
+    """The header's cells; joined with the row above or below, where that fills its gaps."""
+    names = top.cells[header]
+    for upper in (header, header - 1):
+        if 0 <= upper < start - 1 and top.widths[upper : upper + 2].min() > 1:
+            groups, parts = top.cells[upper : upper + 2]
+            if ((names == "") & ((groups != "") | (parts != "")))[1:].any():
+                spanning = pd.Series(groups).replace("", None).ffill().fillna("")
+                return [
+                    f"{s} {p}".strip() if p else g
+                    for g, s, p in zip(groups, spanning, parts, strict=True)
+                ]
+    return [re.sub("^# +", "", names[0]), *names[1:]]
+
+
 def occurrences(grid: Grid, column: int, text: str) -> tuple[int, bool]:
     """How often the text occurs in a column's first rows, and whether other values there repeat."""
     values = pd.Series(as_array(trimmed(grid.columns[column][:3000])))
@@ -99,7 +114,7 @@ def occurrences(grid: Grid, column: int, text: str) -> tuple[int, bool]:
 
 def _row_naming(top: Sample, like: pd.DataFrame) -> int | None:
     """The row that best names the training table's columns."""
-    names = {folded(str(name)) for name in like.columns}
+    names = folded_names(like)
     scores = []
     for cells, numbers in zip(top.cells[:DEEPEST_HEADER], top.numbers, strict=False):
         keys = [folded(cell) for cell in cells if cell]
@@ -129,26 +144,42 @@ def _wordy_header(grid: Grid, top: Sample) -> int | None:
         is_detail = bool(_DETAIL.fullmatch(top.cells[row][0]))
         return not _mostly_units(names), len(names), not is_detail, blocks_above, -row
 
-    candidates = [row for row in candidates if not _holds_categories(grid, top, row)]
+    first = top.full.argmax()
+    candidates = [
+        row for row in candidates if row == first or not _holds_categories(grid, top, row)
+    ]
     return max(candidates, key=merit, default=None)
 
 
 def _reads_as_names(grid: Grid, top: Sample, row: int, like: pd.DataFrame | None) -> bool:
     """Whether a row with the same kinds of cell as those below it is a header all the same."""
-    cells = top.cells[row]
-    if top.numbers[row].any() and len(top.rows) > row + 1:
-        return _counts_up(top, row) and not any(
-            _counts_up(top, r) for r in range(len(top.rows))[row + 1 : row + 4]
-        )
-    if top.numbers[row].any():
-        return False
-    if like is not None:
-        return not like.head(3000).isin(set(cells) - {""}).any(axis=None)
-    return not _holds_categories(grid, top, row)
+    if like is not None:  # it names no training column, so it is data unless all of it is new
+        known = pd.unique(like.head(3000).select_dtypes(exclude="number").to_numpy(object).ravel())
+        is_new = not folded_names(top.cells[row]) & folded_names(known)
+        return bool(is_new and top.words[row].any() and not top.numbers[row].any())
+    unique_words = [
+        top.cells[row, column]
+        for column in np.flatnonzero(top.words[row])[-30:]
+        if occurrences(grid, column, top.cells[row, column]) == (1, True) or top.numeric[column]
+    ]
+    if len(top.rows) > row + 1 and any(re.fullmatch(LABEL_WORDS, w, re.I) for w in unique_words):
+        return True
+    if not top.numbers[row].any():
+        return not _holds_categories(grid, top, row)
+    below = range(len(top.rows))[row + 1 : row + 4]
+    is_named = bool(unique_words)
+    return (
+        bool(below)
+        and _counts_up(top, row, is_named)
+        and not any(_counts_up(top, r, is_named) for r in below)
+    )
 
 
-def _counts_up(top: Sample, row: int) -> bool:
-    """Names such as 0, 1, 2 or years or wavelengths: evenly spaced, unlike measurements."""
+def _counts_up(top: Sample, row: int, is_named: bool) -> bool:
+    """Names such as 0, 1, 2 or years or wavelengths: evenly spaced, unlike measurements.
+
+    `is_named` says that the row also has a word that looks like a name.
+    """
     values = read_numbers(pa.array(top.cells[row, top.numbers[row]], pa.string())).values
     steps = np.diff(values)
     if len(values) < 2 or not steps.all():
@@ -158,10 +189,10 @@ def _counts_up(top: Sample, row: int) -> bool:
             bool((np.abs(steps / np.median(steps) - 1) < 0.3).all()) if np.median(steps) else False
         )
     years = 1900 <= values[0] <= 2100 and (top.words[row].any() or len(values) > 2)
-    # With so few, only pandas' 0, 1, 2 across the whole row is told from data.
-    numbered = values[0] == 0 and len(values) > 2 and not top.words[row].any()
-    if numbered and top.numeric.all():
-        numbered = bool(np.char.count(top.cells[row + 1 :].astype(str), ".").any())
+    # With so few, it takes more to tell 0, 1, 2 from data.
+    fractions_below = np.char.count(top.cells[row + 1 :, top.numeric].astype(str), ".").any()
+    is_pandas = values[0] == 0 and not top.words[row].any() and (fractions_below or len(values) > 3)
+    numbered = len(values) > 2 and (is_pandas or (is_named and values[0] in (0, 1)))
     return bool((steps == 1).all() and (years or numbered))
 
 
@@ -171,7 +202,7 @@ def _holds_categories(grid: Grid, top: Sample, row: int) -> bool:
     copies = int((top.cells == top.cells[row]).all(axis=1).sum()) if top.numeric.any() else 1
     tallies = [occurrences(grid, column, top.cells[row, column]) for column in columns]
     recurring = [count > copies for count, repeats in tallies if repeats or count > copies]
-    return sum(recurring) > (len(recurring) + max(top.words[row, top.numeric].sum() - 1, 0)) / 2
+    return sum(recurring) > len(recurring) / 2
 
 
 def _is_units(grid: Grid, top: Sample, row: int) -> bool:
@@ -182,7 +213,13 @@ def _is_units(grid: Grid, top: Sample, row: int) -> bool:
         return all(cell[0] in "([" or "--" in cell for cell in named)
     words = top.words[row, top.numeric].sum()
     dashes = all("--" in cell for cell in named)
-    return bool(dashes or (words and (words > 1 or _mostly_units(named) or len(named) == 1)))
+    return bool(
+        dashes
+        or (
+            words
+            and ((words > 1 and len(named) > 1) or _mostly_units(named) or not top.filled[row, 0])
+        )
+    )
 
 
 def _mostly_units(cells: set[str]) -> bool:

@@ -1,6 +1,5 @@
 """Which rows and columns of a grid are the table, as opposed to titles, notes and totals."""
 
-import re
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -10,16 +9,12 @@ import pyarrow.compute as pc
 
 from knn_core.arrays import Integers
 from knn_core.errors import KNNError, counted, quoted
+from knn_core.reading.footer import footer_length
 from knn_core.reading.grid import Grid, flags, trimmed
-from knn_core.reading.header import Sample, find_header, occurrences
-from knn_core.reading.numbers import are_words, read_numbers
+from knn_core.reading.header import Sample, column_names, find_header
+from knn_core.reading.numbers import are_words
 
 SAMPLED_CELLS, SAMPLED_ROWS = 40_000, 100
-_TOTAL = re.compile(
-    r"((grand |sub)?totals?|sum|summe|gesamt\w*|totale|totaal|somme|合计|总计|合計)(:|\s*\(.*\))?",
-    re.IGNORECASE,
-)
-_STATISTIC = re.compile(r"(mean|average|avg|median|sd|st\.?d\w*|min|max|count|平均值?)\.?:?", re.I)
 
 
 @dataclass(frozen=True)
@@ -56,32 +51,60 @@ def find_layout(
     if keep_rows:
         start = 0 if header is None else header + 1
 
+    names = [""] * len(grid.columns) if header is None else column_names(top, header, start)
     above = np.delete(rows[:start], [] if header is None else [header])
-    left_out = {"above the table, or holding units": above}
-    names = [""] * len(grid.columns) if header is None else list(top.cells[header])
+    left_out = {"above the table, or under its names": above}
     rows = rows[start:]
     if len(rows) and not keep_rows:
-        left_out["of comments or repeated names"] = inside = _interruptions(grid, rows, names)
-        rows = np.setdiff1d(rows, inside, assume_unique=True) if len(inside) else rows
-    if len(rows) and not keep_rows:
-        end = len(rows) - _footer_length(grid, top, rows)
-        rows, left_out["of totals or notes below the table"] = rows[:end], rows[end:]
+        rows, inside_and_below = _data_rows(grid, top, rows, names, like is not None)
+        left_out |= inside_and_below
     notices = [_left_out(grid, lines, why) for why, lines in left_out.items() if len(lines)]
-
-    width = grid.usual_width
-    if header is not None and width:
-        header_row = int(top.rows[header])
-        width = grid.odd_widths.get(header_row, width)
-        if width == grid.usual_width - 1 and _has_row_names(grid, rows):
-            names, width = ["", *names[:-1]], width + 1
-        while width < grid.usual_width and not _filled_count(grid, width, rows):
-            width += 1
-    if width:
+    line = 0 if header is None else grid.line(int(top.rows[header]))
+    if line and header_line is None and like is None and not top.numeric.any() and len(rows) < 20:
+        notices.append(f"Line {line} was taken for the column names, though it could be data.")
+    if grid.usual_width:
+        width = grid.usual_width
+        if header is not None:
+            names, width = _aligned(
+                grid, rows, names, grid.odd_widths.get(int(top.rows[header]), width)
+            )
         notices += check_row_lengths(grid, rows, width, short_is_broken=not grid.marks_blanks)
         _check_not_shifted(grid, top, rows)
-    columns = _table_columns(grid, rows, names, notices)
-    line = 0 if header is None else grid.line(int(top.rows[header]))
+
+    # Queries with no names match by position, so an empty column has to keep its place.
+    by_position = header is None and like is not None and len(names) <= like.shape[1]
+    columns = range(len(names)) if by_position else _table_columns(grid, rows, names, notices)
     return Layout({column: names[column] for column in columns}, rows, line, notices)
+
+
+def _data_rows(
+    grid: Grid, top: Sample, rows: Integers, names: list[str], holds_queries: bool
+) -> tuple[Integers, dict[str, Integers]]:
+    """The rows that are data; and the others, by what they are."""
+    inside = _interruptions(grid, rows, names)
+    empty = (
+        np.setdiff1d(np.arange(rows[0], rows[-1]), rows)
+        if holds_queries and rows[-1] - rows[0] >= len(rows)
+        else rows[:0]
+    )
+    rows = np.setdiff1d(rows, inside, assume_unique=True) if len(inside) else rows
+    end = len(rows) - footer_length(grid, top, rows, holds_queries=holds_queries)
+    return rows[:end], {
+        "with no values": empty,
+        "of comments or repeated names": inside,
+        "of totals or notes below the table": rows[end:],
+    }
+
+
+def _aligned(grid: Grid, rows: Integers, names: list[str], width: int) -> tuple[list[str], int]:
+    """Line a header of `width` cells up with the data; and say how many cells a row should have."""
+    if width == grid.usual_width + 1 and names[0] == "#":
+        return [*names[1:], ""], grid.usual_width
+    if width == grid.usual_width - 1 and _has_row_names(grid, rows):
+        return ["", *names[:-1]], grid.usual_width
+    while width < grid.usual_width and not _filled_count(grid, width, rows):
+        width += 1
+    return names, width
 
 
 def check_row_lengths(
@@ -132,10 +155,8 @@ def _row_on_line(grid: Grid, top: Sample, line: int) -> int:
 
 def _left_out(grid: Grid, rows: Integers, why: str) -> str:
     text = " ".join(filter(None, grid.rows(rows[:1])[0]))
-    return (
-        f"Left out {counted(len(rows), 'line')} {why}, "
-        f"from line {grid.line(int(rows[0]))}: {quoted(text)}."
-    )
+    where = f"from line {grid.line(int(rows[0]))}" + f": {quoted(text)}" * bool(text)
+    return f"Left out {counted(len(rows), 'line')} {why}, {where}."
 
 
 def _interruptions(grid: Grid, rows: Integers, names: list[str]) -> Integers:
@@ -147,59 +168,6 @@ def _interruptions(grid: Grid, rows: Integers, names: list[str]) -> Integers:
     repeats = grid.rows_equal_to(names, start=rows[0]) if any(names) else comments
     found = np.union1d(comments, repeats)
     return found[found.searchsorted(rows[0]) :]
-
-
-def _footer_length(grid: Grid, top: Sample, rows: Integers) -> int:
-    bottom = Sample.of(grid, rows[1:][-20:]) if len(rows) > 1 else None
-    if bottom is None or top.widths.max() < 2:
-        return 0
-    length = 0
-    for row in reversed(range(len(bottom.rows))):
-        if not (_is_total(grid, top, bottom, row, rows) or _is_note(grid, top, bottom, row)):
-            break
-        length += 1
-    return length
-
-
-def _is_total(grid: Grid, top: Sample, bottom: Sample, row: int, rows: Integers) -> bool:
-    words = np.flatnonzero(bottom.words[row])
-    if len(words) > 1 or (len(words) == 0 and bottom.numbers[row].sum() < 2):
-        return False
-    if len(words):
-        column, word = int(words[0]), bottom.cells[row, words[0]]
-        if not _TOTAL.fullmatch(word) and not _STATISTIC.fullmatch(word):
-            return False
-        count, repeats = occurrences(grid, column, word)
-        # "Average" can be a rare class, so among categories it has to be the column's average.
-        if count <= 1 and (_TOTAL.fullmatch(word) or top.numeric[column] or not repeats):
-            return True
-    above = rows[rows < bottom.rows[row]]
-    columns = np.flatnonzero(bottom.numbers[row] & top.numeric)[:3]
-    if len(above) < 4 or not len(columns):
-        return False
-    for column in columns:
-        values = read_numbers(grid.columns[column][above[0] : bottom.rows[row] + 1]).values
-        total = np.nansum(values[:-1])
-        expected = np.array([total, total / len(above)] if len(words) else [total])
-        if (
-            not total
-            or not np.isclose(expected, values[-1], rtol=1e-3 if len(words) else 1e-6).any()
-        ):
-            return False
-    return True
-
-
-def _is_note(grid: Grid, top: Sample, bottom: Sample, row: int) -> bool:
-    column = int(bottom.filled[row].argmax())
-    text = bottom.cells[row, column]
-    is_short = grid.odd_widths.get(int(bottom.rows[row]), grid.usual_width) < grid.usual_width
-    if not bottom.words[row, column] or bottom.widths[row] > max(top.widths.max() / 2, 1):
-        return False
-    set_apart = any(bottom.follows_a_gap(r) and not bottom.full[r:].any() for r in range(row + 1))
-    if bottom.numbers[row].any() and not (set_apart and text.endswith(":")):
-        return False
-    lone = bottom.widths[row] == 1 and (is_short or top.numeric[column] or len(text.split()) > 3)
-    return bool(set_apart or lone) and occurrences(grid, column, text)[0] <= 1
 
 
 def _has_row_names(grid: Grid, rows: Integers) -> bool:

@@ -14,7 +14,7 @@ from knn_core.reading.grid import Cells, as_array, flags, matching, trimmed, who
 from knn_core.search.distance import LARGEST_SAFE
 
 BLANK = (
-    r"(?i)|\?+|-+|[–—.]|#?n/?a|n\.a\.?|<na>|nan|null|none|nil|missing|\\n|err:\d+"
+    r"(?i)|\?+|-+|[–—.]|#?n/?a|n\.a\.?|<na>|nan|null|nil|missing|\\n|err:\d+"
     r"|#(?:div/0|value|ref|name|num|null|spill|calc|nv|wert|zahl|bezug|valeur)[!?]?|#+"
 )
 _BOUND = r"(?:[<>]=?|[≤≥~≈]) ?"

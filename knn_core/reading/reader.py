@@ -19,6 +19,7 @@ from knn_core.reading.delimited import decode, read_delimited
 from knn_core.reading.layout import find_layout
 from knn_core.reading.parquet import PARQUET, read_parquet
 from knn_core.reading.result import Table
+from knn_core.reading.spelling import folded_names
 from knn_core.reading.workbook import OLE, ZIP, Workbook
 
 Source = str | PathLike[str] | bytes | BinaryIO
@@ -105,7 +106,7 @@ def _read_carefully(
             grid, layout = read_arff(data)
             table = replace(table, format="arff", encoding=encoding)
         else:
-            grid, separator = read_delimited(data, separator)
+            grid, separator = read_delimited(data, separator, folded_names(like))
             table = replace(table, encoding=encoding, separator=separator)
             if header is None and (declared := orange_layout(grid)):
                 (grid, layout), table = declared, replace(table, format="orange")

@@ -11,6 +11,9 @@ from knn_core.reading.grid import Cells
 # Spacing, and a hyphen or dot between letters, or a dot after them. "A-" and "1.5" keep theirs.
 _SPACING = re.compile(r"(?<!\d)[\s_]+|[\s_]+(?!\d)|(?<=[^\W\d])(?:[-.](?=[^\W\d])|\.$)")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W\d_A-Za-z]+|\d+|#")
+LABEL_WORDS = (
+    "class|classe|klasse|clase|label|target|outcome|diagnosis|species|survived|churn|类别|标签|分类"
+)
 _FORMULA_START = r"'*[=+\-@\t\r]"
 
 
@@ -26,6 +29,10 @@ def folded(text: str) -> str:
     True
     """
     return _SPACING.sub("", plain(text)).casefold() or text
+
+
+def folded_names(names: Iterable[object] | None) -> set[str]:
+    return set() if names is None else {folded(str(name)) for name in names}
 
 
 def words(name: str) -> list[str]:

@@ -78,6 +78,10 @@ SAMPLES = {
             "Diabetes (predict a number)",
             "B. Efron, T. Hastie, I. Johnstone, R. Tibshirani (2004).",
             Settings("progression"),
+            (
+                (52, 2, 27.5, 96, 190, 115, 45, 4, 4.7, 92),
+                (30, 1, 21.0, 80, 160, 90, 60, 3, 4.1, 80),
+            ),
         ),
     )
 }

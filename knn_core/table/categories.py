@@ -19,6 +19,10 @@ from knn_core.validation import sorted_codes
 from knn_core.writing import column_text
 
 EMPTY, UNSEEN = -1, -2
+_SCALE = (
+    "none never verylow xs, low small s mild poor rarely cold, medium med mid middle m moderate "
+    "fair sometimes warm, high large big l severe good often hot, veryhigh vhigh xl excellent always"
+)
 MOST_FOLDED = 20_000  # more different values than this are ids or prose, not spellings
 
 
@@ -105,13 +109,27 @@ class Categories:
 
     @cached_property
     def _by_key(self) -> dict[str, int]:
-        return {self._key(name): code for code, name in enumerate(self.names)}
+        codes = {self._key(name): code for code, name in enumerate(self.names)}
+        return {
+            n: codes[word] for n, word in (("1", "true"), ("0", "false")) if word in codes
+        } | codes
 
     @cached_property
     def _by_value(self) -> dict[float, int]:
         numbers = read_numbers(pa.array(self.names, pa.string()))
         values = pd.Series(numbers.values).drop(numbers.bounds).dropna().drop_duplicates(keep=False)
         return dict(zip(values, values.index, strict=True))
+
+
+def likely_order(names: list[str]) -> list[str]:
+    """A first guess at the order of categories, for the user to correct.
+
+    >>> likely_order(["High", "low", "very low", "medium"])
+    ['very low', 'low', 'medium', 'High']
+    """
+    ranks = {word: rank for rank, words in enumerate(_SCALE.split(", ")) for word in words.split()}
+    is_scale = all(folded(name) in ranks for name in names)
+    return sorted(names, key=lambda name: ranks[folded(name)]) if is_scale else names
 
 
 def _factorized(column: pd.Series) -> tuple[Integers, Array]:

@@ -52,12 +52,13 @@ class Feature:
     def is_category(self) -> bool:
         return self.categories is not None and self.ranks is None
 
-    def typical(self) -> float:
+    def typical(self, rows: Flags | slice = slice(None)) -> float:
         """The commonest category's code, or a middle value that some row really has."""
+        values = self.values[rows]
         if self.is_category:
-            counts = np.bincount(self.values[self.values != EMPTY])
+            counts = np.bincount(values[values != EMPTY])
             return float(counts.argmax() if len(counts) else EMPTY)
-        known = self.values[~np.isnan(self.values)]
+        known = values[~np.isnan(values)]
         return float(np.quantile(known, 0.5, method="lower")) if len(known) else np.nan
 
     def spelled(self, value: float) -> float | str | None:

@@ -5,40 +5,43 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from knn_core.reading.spelling import LABEL_WORDS
 from knn_core.table.profile import Profile
 
 ENOUGH_ROWS = 20  # fewer rows are no evidence for leaving a column out
 MOST_CODED_CLASSES = 20
 
-_SURELY = re.compile(
-    r"(.* )?(class|classe|klasse|clase|label|target|outcome|diagnosis|species|survived|churn"
-    r"|类别|标签|分类)( (name|id|code|variable))?"
-)
+_SURELY = re.compile(rf"(.* )?({LABEL_WORDS})( (name|id|code|variable))?")
 _LIKELY = re.compile(
-    r"y|(is|has) .*|(.* )?(category|type|kind|variety|cultivar|result|response|status|quality"
-    r"|grade)"
+    r"y|(.* )?(result|response|quality|satisfaction|failure|fraud|purchased|approved|passed)"
 )
-_OFTEN_PREDICTED = re.compile(r"(.* )?(price|mpg|yield|sales|salary|charges|strength)")
-_UNLIKELY = re.compile(r"(.* )?(sex|gender|age|year|month|day|notes?|comments?|remarks?)")
+_PERHAPS = re.compile(r"category|type|kind|variety|cultivar|status|grade")
+_OFTEN_PREDICTED = re.compile(r"(.* )?(price|mpg|yield|sales|profit|salary|charges|strength)")
+_TRAIT = re.compile(r"sex|gender")
+_UNLIKELY = re.compile(r"(.* )?(age|year|month|day|notes?|comments?|remarks?)")
+_NAME_EVIDENCE = {_SURELY: 5, _OFTEN_PREDICTED: 4.2, _LIKELY: 2, _PERHAPS: 0.9, _UNLIKELY: -3}
 
 
-def choose_label(candidates: Sequence[Profile]) -> tuple[Profile, str]:
-    """The likeliest label among the columns that are not ids, dates or constants; and why."""
+def choose_label(candidates: Sequence[Profile], *, ends_table: bool) -> tuple[Profile, str]:
+    """The likeliest label among the columns that are not ids, dates or constants; and why.
+
+    `ends_table` is false where constant numbers follow the last candidate, as blank pixels do.
+    """
+    last = len(candidates) - 1
 
     def evidence(place: int) -> float:
         column = candidates[place]
-        score = {0: 2.0, len(candidates) - 1: 3.0}.get(place, 0)
-        score += 6 * column.is_named(_SURELY) + 2 * column.is_named(_LIKELY)
-        score += 4 * column.is_named(_OFTEN_PREDICTED) - 3 * column.is_named(_UNLIKELY)
+        score = 3.0 if place == last and ends_table else 2.0 if place == 0 else -0.5
+        score += sum(worth for name, worth in _NAME_EVIDENCE.items() if column.is_named(name))
+        score += 2.5 * (column.is_named(_LIKELY) and place == last and holds_classes(column))
+        score -= 1.5 * (column.is_named(_TRAIT) and place != last)
         # Looking through a wide table's numbers is slow, and could not lift one from the middle.
-        if score <= 0 and column.numbers:
+        if (score <= 0 and column.numbers) or not holds_classes(column):
             return score
-        if holds_classes(column):
-            score += 2.5 + 0.75 * (not column.numbers) + 0.5 * (len(column.counts) == 2)
-            score += 1.25 * _comes_in_runs(column) - 2 * (column.counts.max() == 1)
-            beside = candidates[place - 1 if place else min(1, len(candidates) - 1)]
-            score -= 1.5 * _is_one_of_a_series(column, beside)
-        return score
+        score += 2.5 + 0.75 * (not column.numbers) + 0.5 * (len(column.counts) == 2)
+        score += 0.9 * _comes_in_runs(column) - 2 * (column.counts.max() == 1 < len(column.counts))
+        beside = candidates[place - 1 if place else min(1, last)]
+        return float(score - 1.5 * _is_one_of_a_series(column, beside))
 
     place = max(reversed(range(len(candidates))), key=evidence)
     label = candidates[place]
@@ -46,7 +49,7 @@ def choose_label(candidates: Sequence[Profile]) -> tuple[Profile, str]:
         for other in candidates:
             if not other.numbers and is_recoding(other, label):
                 return other, "the text form of the label's code"
-    if label.is_named(_SURELY) or label.is_named(_LIKELY) or label.is_named(_OFTEN_PREDICTED):
+    if any(label.is_named(name) for name, worth in _NAME_EVIDENCE.items() if worth > 0):
         return label, "its name suggests a label"
     where = {0: "the first usable column", len(candidates) - 1: "the last usable column"}
     return label, where.get(place, "the column that most looks like classes")
@@ -96,7 +99,14 @@ def _comes_in_runs(column: Profile) -> bool:
 
 
 def _is_one_of_a_series(column: Profile, beside: Profile) -> bool:
-    """Small whole numbers are more likely a rating than a class beside others of the same range."""
-    if not column.numbers or not beside.is_whole or beside is column:
+    """Beside another column with the same values, a column is more likely a rating or a vote."""
+    if beside is column:
         return False
-    return bool(len(column.counts) > 10 or np.ptp(column.known) == np.ptp(beside.known) > 1)
+    if not column.numbers:
+        return (
+            not beside.numbers
+            and len(column.counts) > 2
+            and np.array_equal(column.categories.names, beside.categories.names)
+        )
+    same_range = beside.is_whole and np.ptp(column.known) == np.ptp(beside.known) > 1
+    return bool(same_range or (beside.is_whole and len(column.counts) > 10))

@@ -54,7 +54,9 @@ class TableModel:
         types: Mapping[str, ColumnType] | None = None,
         column_weights: Mapping[str, float] | None = None,
     ) -> None:
-        per_column = dict(roles or {}), dict(types or {}), dict(column_weights or {})
+        per_column: list[Any] = [
+            {} if each is None else each for each in (roles, types, column_weights)
+        ]
         self.settings = Settings(
             target, features, k, scaling, metric, p, weights, class_weight, *per_column
         )

@@ -20,9 +20,11 @@ _SUBJECT_NAME = re.compile(rf"({_SUBJECT})( (id|no|nr|number|code|name|#))?")
 _ID_NAME = re.compile(
     r"(.* )?(id|uid|uuid|guid|identifier)|id .*|\w*(passenger|customer|patient|user|row|sample)id"
     r"|(row|record|case|serial|obs|observation|s|sl|sr)( ?(no|nr|num|number|names?|#))"
-    r"|row|obs|index|idx|no|nr|#|编号|序号|学号"
+    r"|#|编号|序号|学号"
 )
+_NUMBERING_NAME = re.compile(r"row|obs|index|idx|no|nr")
 _NAME_NAME = re.compile(r"(.* )?name|nom|姓名|名称")
+_REPLICATE_NAME = re.compile(r"(rep|repl|replicate)( (no|nr|number|id|#))?")
 _PROSE_NAME = re.compile(r"notes?|comments?|remarks?|description|备注")
 
 Verdict = tuple[str, str]  # a role, and the reason for it
@@ -99,7 +101,8 @@ def assign_roles(frame: pd.DataFrame, settings: Settings) -> list[Column]:
         free = [profile for profile in profiles if profile.name not in chosen]
         if not free:
             raise KNNError("No column is left to be the label. Choose one.")
-        label, reason = choose_label(_label_candidates(free, verdicts))
+        ends_table = not all(p.numbers and p.filled and p.is_constant for p in free[-2:])
+        label, reason = choose_label(_label_candidates(free, verdicts), ends_table=ends_table)
         verdicts[label.name] = "label", reason
     for profile in profiles:
         role = verdicts[profile.name][0]
@@ -139,15 +142,13 @@ def _chosen_roles(settings: Settings) -> dict[str, Verdict]:
 
 def _label_candidates(free: list[Profile], verdicts: Mapping[str, Verdict]) -> list[Profile]:
     usable = [profile for profile in free if verdicts[profile.name][0] == "feature"]
-    # A table of one class so far: its last column is constant, but is the label all the same.
     last = free[-1]
-    if (
-        last.is_constant
-        and not last.numbers
-        and last.filled
-        and all(p.numbers and not holds_classes(p) for p in usable)
-    ):
-        return [last]
+    if last.filled and not any(map(holds_classes, usable)):
+        # With no classes elsewhere, it is one class so far, or classes with an id's name.
+        is_one_class = last.is_constant and not last.numbers
+        is_by_name = verdicts[last.name][0] in ("id", "group") and last.distinct_share < 1
+        if is_one_class or (is_by_name and (not last.numbers or verdicts[last.name][0] == "group")):
+            return [*usable, last]
     return usable if len(usable) > 1 else [p for p in free if p.filled][-1:] + usable or free
 
 
@@ -162,18 +163,22 @@ def _guess(column: Profile, table: list[Profile]) -> Verdict:
         return "ignored", "dates"
     if column.numbers and not column.is_whole:
         return "feature", "numbers"
-    if verdict := _by_name(column) or _by_values(column, table):
+    if verdict := _by_name(column, is_first=column is table[0]) or _by_values(column, table):
         return verdict
     return "feature", "numbers" if column.numbers else f"{len(column.counts):,} categories"
 
 
-def _by_name(column: Profile) -> Verdict | None:
+def _by_name(column: Profile, *, is_first: bool) -> Verdict | None:
     is_subject, is_id = column.is_named(_SUBJECT_NAME), column.is_named(_ID_NAME)
+    if column.is_named(_NUMBERING_NAME):  # NO is a gas too, and an index can be measured
+        is_id = is_first or bool(column.is_whole and np.ptp(column.known) < 2 * column.filled)
     if is_id or is_subject or (column.is_named(_NAME_NAME) and not column.numbers):
         if column.distinct_share > (0.9 if is_subject else 0.7):
             return "id", "its name and values identify rows"
         if (is_subject or column.words == ["id"]) and len(column.counts) >= 5:
             return "group", "rows that share one are held out together when scoring"
+    if column.is_named(_REPLICATE_NAME):
+        return "ignored", "it numbers replicates"
     if column.is_named(_PROSE_NAME) and not column.numbers:
         return "ignored", "free text"
     return None
@@ -182,7 +187,7 @@ def _by_name(column: Profile) -> Verdict | None:
 def _by_values(column: Profile, table: list[Profile]) -> Verdict | None:
     unnamed_first = column is table[0] and not column.words
     has_header = any(profile.words for profile in table)
-    if unnamed_first and has_header and column.distinct_share == 1:
+    if unnamed_first and has_header and column.distinct_share > (0.2 if column.numbers else 0.99):
         return "id", "row names"
     if column.filled < ENOUGH_ROWS:
         return None

@@ -3,7 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Real
-from typing import Self
+from typing import Any, Self
+
+import numpy as np
+from pandas.api.types import is_dict_like, is_list_like
 
 from knn_core.errors import KNNError, check_choice, quoted
 from knn_core.search import Metric
@@ -20,6 +23,7 @@ TYPES = ("number", "category")
 HEAVIEST = 1e6
 # The settings that mean the same for any table.
 DIALS = ("k", "scaling", "metric", "p", "weights", "class_weight")
+PER_COLUMN = ("roles", "types", "column_weights")
 
 # One of TYPES, or the categories in order from low to high.
 ColumnType = str | Sequence[str]
@@ -41,18 +45,30 @@ class Settings:
     types: Mapping[str, ColumnType] = field(default_factory=dict)
     column_weights: Mapping[str, float] = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        """Take NumPy's and pandas' containers and numbers, and names that are not text."""
+        plain: dict[str, Any] = {"k": _plain(self.k), "p": _plain(self.p)}
+        plain["target"] = None if self.target is None else str(self.target)
+        if is_list_like(self.features):
+            plain["features"] = _plain(self.features)
+        for kind in PER_COLUMN:
+            if not is_dict_like(choices := getattr(self, kind)):
+                raise KNNError(f"{kind} must be a dict from column names, not {quoted(choices)}.")
+            plain[kind] = {str(name): _plain(choice) for name, choice in choices.items()}
+        vars(self).update(plain)
+
     def check(self) -> None:
         """Refuse what is wrong whatever the table."""
         check_choice("scaling", self.scaling, SCALINGS)
         check_choice("weights", self.weights, WEIGHTS)
         check_choice("class_weight", self.class_weight, CLASS_WEIGHTS)
         Metric.named(self.metric, self.p)
-        if self.features is not None and (isinstance(self.features, str) or not len(self.features)):
+        if self.features is not None and not (isinstance(self.features, list) and self.features):
             raise KNNError("features must be a list of at least one column name.")
         for name, role in self.roles.items():
             check_choice(f"The role of {quoted(name)}", role, ROLES)
         for name, kind in self.types.items():
-            if not (isinstance(kind, list | tuple) and any(str(value).strip() for value in kind)):
+            if not (isinstance(kind, list) and any(map(str.strip, kind))):
                 check_choice(f"The type of {quoted(name)}", kind, TYPES)
         for name, weight in self.column_weights.items():
             if not isinstance(weight, Real) or not 0 <= weight <= HEAVIEST:
@@ -81,7 +97,7 @@ class Settings:
             kind: {
                 names[name]: value for name, value in getattr(self, kind).items() if name in names
             }
-            for kind in ("roles", "types", "column_weights")
+            for kind in PER_COLUMN
         }
         target = names.get(self.target or "")
         return replace(self, target=target, features=features or None, **per_column)  # type: ignore[arg-type]
@@ -104,3 +120,9 @@ class Settings:
     def summary(self) -> str:
         """The same in one line."""
         return " · ".join(filter(None, self.described().values()))
+
+
+def _plain(value: Any) -> Any:
+    if is_list_like(value):
+        return [str(item) for item in value]
+    return value.item() if isinstance(value, np.generic) else value

@@ -47,6 +47,8 @@ def neighborhood(
             *([_highlights(plane, model, palette, linked)] if "lines" in layers else []),
             *_query_traces(plane, model, palette, predictions, explanation.position),
         ]
+        if "regions" not in layers:  # the vote is still to come
+            traces[-1]["marker"]["color"] = MUTED
     figure = style.figure(
         traces,
         _axis(plane.x),
@@ -108,7 +110,6 @@ def _rows_trace(
     dataset, (x, y) = model.dataset, _places(plane, rows)
     labels = dataset.labels[rows]
     names = map(shown, labels) if model.classes_ is None else model.classes_[labels]
-    labelled = list(map(cache(literal), names))
     place = "" if plane.x.ticks or plane.y.ticks else "<br>%{x}, %{y}"
     return {
         "type": "scatter",
@@ -116,7 +117,7 @@ def _rows_trace(
         "x": x,
         "y": y,
         "marker": _marker(model, palette, labels) | marker,
-        "text": labelled[0] if len(set(labelled)) == 1 else labelled,
+        "text": list(map(cache(literal), names)),
         "customdata": dataset.rows[rows] + 1,
         "meta": "row",
         "hovertemplate": f"row %{{customdata}}: %{{text}}{place}<extra></extra>",
@@ -126,7 +127,7 @@ def _rows_trace(
 def _training_traces(
     plane: Plane, model: TableModel, palette: Palette, rows: Integers
 ) -> list[Trace]:
-    look = {"size": 11 if len(rows) <= 40 else 8 if len(rows) <= 250 else 6, "line": {"width": 0}}
+    look = {"size": 11 if len(rows) <= 40 else 8 if len(rows) <= 150 else 6, "line": {"width": 0}}
     if model.classes_ is None:
         bar = {"title": {"text": literal(model.target_, 14)}, "thickness": 10, "outlinewidth": 0}
         return [_rows_trace(plane, model, palette, rows, colorbar=bar, **look)]

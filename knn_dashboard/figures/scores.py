@@ -36,7 +36,7 @@ def by_k(curve: KCurve, k: int) -> Figure:
         )
         traces.append(band | {"fill": "toself", "fillcolor": GRID, "hoverinfo": "skip"})
     for at, name, marker in (
-        (curve.best_k, "best k", {"symbol": "star", "size": 14, "color": ACCENT}),
+        (curve.suggestion(k), "best k", {"symbol": "star", "size": 14, "color": ACCENT}),
         (k, "your k", {"symbol": "circle-open", "size": 20, "color": INK}),
     ):
         if at <= len(curve.ks):

@@ -17,7 +17,7 @@ from knn_core.table.features import is_nameless, match_columns
 from knn_core.table.roles import NameFinder
 from knn_core.workspace import is_workspace
 from knn_dashboard.state import editing
-from knn_dashboard.state.work import Origin, Snapshot, Upload, Work
+from knn_dashboard.state.work import EXAMPLE, UNLABELLED, Origin, Snapshot, Upload, Work
 
 # Reading takes several times a file's size, so large files from different visitors take turns.
 LARGE_FILE = 2 * MB
@@ -61,7 +61,10 @@ def take_upload(work: Work, table: str, upload: Upload) -> None:
     else:
         origin = _read(upload, work.workspace.training)
         workspace = replace(work.workspace, queries=_named_like(origin.frame, work.workspace))
-        work.go_to("the query upload", replace(work.now, workspace=workspace, query_origin=origin))
+        work.go_to(
+            "the query upload",
+            replace(work.now, workspace=workspace, query_origin=origin, supplied=None),
+        )
 
 
 def edit_training(work: Work, training: pd.DataFrame, action: str = "the edit") -> None:
@@ -81,6 +84,9 @@ def edit_training(work: Work, training: pd.DataFrame, action: str = "the edit") 
         training=training,
         settings=replace(settings, types={**were_numbers, **settings.types}),
     )
+    if work.now.supplied == UNLABELLED:
+        with suppress(KNNError):
+            work.supply(UNLABELLED, Dataset.of(training, work.settings).unlabelled())
 
 
 def add_query(work: Work, values: Mapping[str, Any]) -> None:
@@ -94,8 +100,9 @@ def add_query(work: Work, values: Mapping[str, Any]) -> None:
 
 
 def use_unlabelled_rows(work: Work, dataset: Dataset) -> None:
-    work.change("the change of queries", queries=dataset.unlabelled())
-    work.chosen_query, work.example = 0, work.workspace.queries
+    work.change("the change of queries")
+    work.supply(UNLABELLED, dataset.unlabelled())
+    work.chosen_query = 0
 
 
 def add_column(work: Work, name: str) -> None:
@@ -112,7 +119,7 @@ def add_column(work: Work, name: str) -> None:
 def rename_column(work: Work, old: str, new: str) -> None:
     training = work.workspace.training
     names = {name: name for name in training.columns} | {old: editing.checked_name(training, new)}
-    first_names = {names[name]: first for name, first in work.now.first_names.items()}
+    first_names = {names.get(name, name): first for name, first in work.now.first_names.items()}
     _change_columns(work, "the new name", training.rename(columns=names), names)
     work.now = replace(work.now, first_names={names[old]: old} | first_names)
 
@@ -123,15 +130,18 @@ def drop_column(work: Work, name: str) -> None:
     if training.shape[1] < 2:
         raise KNNError("A table needs two columns or more: a label and a feature.")
     _change_columns(work, "dropping the column", training, {n: n for n in training.columns})
-    first_names = {n: first for n, first in work.now.first_names.items() if n != name}
-    work.now = replace(work.now, first_names=first_names)
 
 
 def reset_training(work: Work) -> None:
     original = work.now.training_origin.frame
-    names = {name: work.now.first_names.get(name, name) for name in work.workspace.training.columns}
+    names = {name: name for name in work.workspace.training.columns} | work.now.first_names
     _change_columns(work, "the reset", original, {a: b for a, b in names.items() if b in original})
     work.now = replace(work.now, first_names={})
+
+
+def choose_k(work: Work, k: int) -> None:
+    """Unlike a turn of the slider, a k set by a click can be undone."""
+    work.change("the change of k", settings=replace(work.settings, k=k))
 
 
 def set_roles(work: Work, roles: Mapping[str, str]) -> None:
@@ -175,30 +185,34 @@ def _read(upload: Upload, like: pd.DataFrame | None = None) -> Origin:
 def _take_training(work: Work, origin: Origin) -> None:
     """New data starts from the defaults. It keeps queries that the visitor gave, if they fit it."""
     workspace = Workspace(origin.frame, origin.frame.iloc[:0], Settings())
-    theirs, query_origin = work.workspace.queries, work.now.query_origin
-    if query_origin and query_origin.upload and theirs.shape == query_origin.frame.shape:
-        was_untouched = theirs.set_axis(query_origin.frame.columns, axis=1).equals(
-            query_origin.frame
-        )
-        with suppress(KNNError):
-            if was_untouched:
-                query_origin = _read(query_origin.upload, origin.frame)
-                theirs = _named_like(query_origin.frame, workspace)
-    with suppress(KNNError):
-        dataset = Dataset.of(origin.frame, workspace.settings)
-        finder = NameFinder(theirs.columns)
-        found = [finder.find(name) is not None for name in dataset.feature_names]
-        sample = work.now.training_origin.sample
-        is_example = theirs is work.example or (sample and theirs.equals(SAMPLES[sample].queries()))
-        if len(theirs) and not is_example and np.mean(found) >= (0.5 if query_origin else 1):
-            workspace = replace(workspace, queries=theirs)
+    theirs, query_origin = _own_queries(work, workspace)
+    work.go_to("the upload", Snapshot(workspace, origin))
+    with suppress(KNNError):  # that is reported beside the predictions
+        dataset, finder = Dataset.of(origin.frame, workspace.settings), NameFinder(theirs.columns)
+        found = np.mean([finder.find(name) is not None for name in dataset.feature_names])
+        if len(theirs) and found >= (0.5 if query_origin else 1):
+            work.now = Snapshot(replace(workspace, queries=theirs), origin, query_origin)
         elif len(dataset.rows) < len(dataset.frame):
-            workspace, query_origin = replace(workspace, queries=dataset.unlabelled()), None
+            work.supply(UNLABELLED, dataset.unlabelled())
         else:
-            workspace, query_origin = replace(workspace, queries=_typical_row(dataset)), None
-        if workspace.queries is not theirs:
-            work.example = workspace.queries
-    work.go_to("the upload", Snapshot(workspace, origin, query_origin))
+            work.supply(EXAMPLE, _typical_row(dataset))
+
+
+def _own_queries(work: Work, new: Workspace) -> tuple[pd.DataFrame, Origin | None]:
+    """The visitor's own queries. An unedited file is read again, in the light of the new table."""
+    queries, origin, sample = (
+        work.workspace.queries,
+        work.now.query_origin,
+        work.now.training_origin.sample,
+    )
+    if work.now.supplied or (sample and queries.equals(SAMPLES[sample].queries())):
+        return queries.iloc[:0], None
+    if origin and origin.upload and queries.shape == origin.frame.shape:
+        with suppress(KNNError):
+            if queries.set_axis(origin.frame.columns, axis=1).equals(origin.frame):
+                origin = _read(origin.upload, new.training)
+                queries = _named_like(origin.frame, new)
+    return queries, origin
 
 
 def _named_like(queries: pd.DataFrame, workspace: Workspace) -> pd.DataFrame:
@@ -213,5 +227,7 @@ def _named_like(queries: pd.DataFrame, workspace: Workspace) -> pd.DataFrame:
 
 
 def _typical_row(dataset: Dataset) -> pd.DataFrame:
-    typical = {feature.name: [feature.spelled(feature.typical())] for feature in dataset.features}
+    """Typical of one class, since a blend of all of them can be like none."""
+    rows = dataset.labels == dataset.classes.counts.argmax() if dataset.classes else slice(None)
+    typical = {f.name: [f.spelled(f.typical(rows))] for f in dataset.features}
     return pd.DataFrame(typical)[dataset.feature_names]

@@ -149,11 +149,13 @@ class Analysis:
         if tuning and tuning.helps:
             return tuning.after
         inputs = model, test, split
-        return self.memo.get("evaluation", inputs, lambda: evaluate(model, test=test, split=split))
+        return self.memo.get(
+            "evaluation", inputs, lambda: evaluate(self._examinee(test), test=test, split=split)
+        )
 
     def tune(self, test: pd.DataFrame | None, split: Split | None) -> None:
         """Search for better settings, and take them if they help."""
-        tuning = tune(self.model(), test=test, split=split)
+        tuning = tune(self._examinee(test), test=test, split=split)
         if tuning.helps:
             self.work.change("the tuning", settings=tuning.settings)
         self.work.tuning = (self.work.workspace.training, self.work.settings, test, split), tuning
@@ -166,6 +168,12 @@ class Analysis:
 
     def findings(self, evaluation: Evaluation) -> list[Finding]:
         return self.memo.get("audit", (evaluation,), lambda: audit(self.model(), evaluation))
+
+    def _examinee(self, test: pd.DataFrame | None) -> TableModel:
+        """With a row held out, a tiny table may have fewer than k left."""
+        model, s = self.model(), self.work.settings
+        voters = max(len(model.dataset.rows) - (test is None), 1)
+        return model.revoted(min(s.k, voters), s.weights, s.class_weight)
 
     def _groups(self) -> Groups:
         dataset = self.dataset()

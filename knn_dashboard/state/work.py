@@ -13,6 +13,7 @@ from knn_core.samples import SAMPLES
 from knn_core.table.settings import DIALS
 
 MOST_UNDOS = 100
+EXAMPLE, UNLABELLED = "example", "unlabelled"
 FIRST_SAMPLE = "ten_wines"
 
 
@@ -40,7 +41,8 @@ class Origin:
 class Snapshot:
     workspace: Workspace
     training_origin: Origin
-    query_origin: Origin | None = None  # None where the queries were typed, or are an example
+    query_origin: Origin | None = None  # None unless the queries are from a file
+    supplied: str | None = None  # EXAMPLE or UNLABELLED, while the page chose the queries itself
     first_names: dict[str, str] = field(default_factory=dict)  # of renamed columns, for a reset
 
     @classmethod
@@ -57,7 +59,6 @@ class Work:
         self.now = Snapshot.of_sample(FIRST_SAMPLE)
         self.saved: Workspace = self.now.workspace
         self.chosen_query = 0
-        self.example: pd.DataFrame | None = None  # queries that the page supplied itself
         self.pending: tuple[str, Upload] | None = None  # which table, and a file not read yet
         self.refused: tuple[str, Upload, str] | None = None  # the same, and why it failed
         self.tuning: tuple[tuple[Any, ...], Tuning] | None = None  # and what it was run on
@@ -101,7 +102,15 @@ class Work:
         if "training" in fields:
             is_original = fields["training"] is self.now.training_origin.frame
             fields["sample"] = self.now.training_origin.sample if is_original else None
-        self.go_to(action, replace(self.now, workspace=replace(self.workspace, **fields)))
+        same_queries = fields.get("queries", self.workspace.queries) is self.workspace.queries
+        supplied = self.now.supplied if same_queries else None
+        workspace = replace(self.workspace, **fields)
+        self.go_to(action, replace(self.now, workspace=workspace, supplied=supplied))
+
+    def supply(self, kind: str, queries: pd.DataFrame) -> None:
+        """Set the queries as part of the last action."""
+        workspace = replace(self.workspace, queries=queries)
+        self.now = replace(self.now, workspace=workspace, query_origin=None, supplied=kind)
 
     def go_to(self, action: str, snapshot: Snapshot) -> None:
         self._undo.append((action, self.now, snapshot.workspace.settings))

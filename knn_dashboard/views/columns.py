@@ -8,6 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from knn_core.errors import KNNError, quoted
+from knn_core.table.categories import likely_order
 from knn_core.table.profile import Profile
 from knn_core.table.roles import Column
 from knn_core.table.settings import HEAVIEST, ROLES
@@ -15,7 +16,7 @@ from knn_dashboard.state import actions
 from knn_dashboard.state.analysis import Analysis
 from knn_dashboard.views import reading
 from knn_dashboard.views.messages import calmly, code_span
-from knn_dashboard.views.widgets import action, title_bar
+from knn_dashboard.views.widgets import action, title_bar, undo_button
 
 BARS, MOST_ORDERED = 16, 100
 TYPES = ("number", "category", "ordered", "text", "date")
@@ -23,14 +24,8 @@ TYPES = ("number", "category", "ordered", "text", "date")
 
 def show(analysis: Analysis) -> None:
     work = analysis.work
-    title_bar("Columns", "columns").button(
-        "Undo",
-        key="undo",
-        type="tertiary",
-        icon=":material/undo:",
-        disabled=work.last_action is None,
-        on_click=work.undo,
-    )
+    with title_bar("Columns", "columns"):
+        undo_button()
     st.caption("Features count in the distance. Double-click a role, type or weight to change it.")
     with calmly():
         columns = analysis.columns()
@@ -104,11 +99,12 @@ def _change(analysis: Analysis, profile: Profile, changes: dict[str, Any]) -> No
                 raise KNNError(
                     f"{quoted(name)} has over {MOST_ORDERED} values: too many to put in order."
                 )
-            kind = profile.categories.names.tolist()
-        if kind in ("text", "date"):  # neither has a distance
-            settings = settings.with_role(name, "ignored")
-        else:
-            settings = replace(settings, types={**settings.types, name: kind})
+            kind = likely_order(profile.categories.names.tolist())
+        if kind in ("text", "date"):
+            raise KNNError(
+                "Text and dates have no distance. To leave a column out, change its role."
+            )
+        settings = replace(settings, types={**settings.types, name: kind})
     if role := changes.get("role"):
         settings = settings.with_role(name, role)
     if (weight := changes.get("weight")) is not None:

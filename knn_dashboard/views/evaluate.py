@@ -12,7 +12,7 @@ from knn_dashboard.views import improve, mistakes
 from knn_dashboard.views.cells import label_cell, palette_of
 from knn_dashboard.views.components import Click, Row, chart, listing
 from knn_dashboard.views.messages import calmly, caption, working
-from knn_dashboard.views.widgets import bound, title_bar, uploader
+from knn_dashboard.views.widgets import action, bound, title_bar, undo_button, uploader
 
 FOLDS, FILE, COLUMN = "Rows held out in turn", "A test file", "Rows with certain values"
 NO_GROUP = "(each row is on its own) "
@@ -20,18 +20,10 @@ MOST_SPLIT_VALUES = 500
 
 
 def show(analysis: Analysis) -> None:
-    work = analysis.work
     with calmly():
         analysis.dataset()
         with title_bar("How good is it?", "evaluate"):
-            st.button(
-                "Undo",
-                key="undo",
-                type="tertiary",
-                icon=":material/undo:",
-                disabled=work.last_action is None,
-                on_click=work.undo,
-            )
+            undo_button()
             with st.popover("What to score on", type="tertiary", key="score_on"):
                 test, split = _held_out_rows(analysis)
         evaluation, headline = None, st.container(key="scores")
@@ -106,7 +98,7 @@ def _headline(evaluation: Evaluation) -> None:
     for column, (label, value, meaning) in zip(st.columns(len(figures)), figures, strict=True):
         column.metric(label, value, meaning, delta_color="off", delta_arrow="off", border=True)
     caption(
-        f"Scored on {len(evaluation.rows):,} rows that it had not seen ({evaluation.method}), "
+        f"Scored on {len(evaluation.rows):,} held-out rows ({evaluation.method}), "
         f"with {evaluation.settings.summary()}. {' '.join(evaluation.notices)}"
     )
 
@@ -116,14 +108,16 @@ def _curve(analysis: Analysis) -> None:
     with working("Scoring every k to chart it"):
         curve = analysis.curve()
 
+    best = curve.suggestion(k)
+
     def choose(click: Click) -> None:
-        analysis.work.turn(k=min(max(round(click.x), 1), len(curve.ks)))
+        actions.choose_k(analysis.work, min(max(round(click.x), 1), len(curve.ks)))
 
     bar.button(
-        f"Use the best: k = {curve.best_k}",
+        f"Use the best: k = {best}",
         key="use_best_k",
-        disabled=k == curve.best_k,
-        on_click=lambda: analysis.work.turn(k=curve.best_k),
+        disabled=k == best,
+        on_click=action(actions.choose_k, analysis.work, best),
     )
     chart(scores.by_k(curve, k), "k_curve", "The score at every k", 340, choose)
     sampled = f" {curve.rows:,} rows were scored against the whole table." * (

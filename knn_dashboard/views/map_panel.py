@@ -86,12 +86,19 @@ def _axes(analysis: Analysis, bar: DeltaGenerator) -> tuple[str, ...] | None:
     with bar.popover("Axes", type="tertiary", key="axes"):
         can_rotate = sum(not feature.is_category for feature in dataset.features) >= 2
         is_rotated = can_rotate and st.toggle(
-            "Show the two directions of most variation (PCA)", key="pca"
+            "Show the two directions of most variation (PCA)", key="pca", persist_state="session"
         )
         x = st.selectbox(
             "Across", names, names.index(default[0]), key=f"x {key}", disabled=is_rotated
         )
-        y = st.selectbox("Up", names, names.index(default[1]), key=f"y {key}", disabled=is_rotated)
+        y = st.selectbox(
+            "Up",
+            names,
+            names.index(default[1]),
+            key=f"y {key}",
+            disabled=is_rotated,
+            persist_state="session",
+        )
     return None if is_rotated else tuple(dict.fromkeys((x, y)))
 
 
@@ -100,7 +107,10 @@ def _pen(analysis: Analysis, bar: DeltaGenerator, *, is_empty: bool) -> str | No
     key = id(analysis.work.now.training_origin)
     place = bar.container(width="content")
     is_drawing = bar.container(key="draw", width="content").toggle(
-        "Draw points", key=f"draw {key}", value=analysis.work.now.training_origin.frame.empty
+        "Draw points",
+        key=f"draw {key}",
+        value=analysis.work.now.training_origin.frame.empty,
+        persist_state="session",
     )
     if not is_drawing and not is_empty:
         return None
@@ -112,6 +122,7 @@ def _pen(analysis: Analysis, bar: DeltaGenerator, *, is_empty: bool) -> str | No
             sorted({*classes, *starters}) or ["A"],
             key=f"pen {key}",
             accept_new_options=True,
+            persist_state="session",
             label_visibility="collapsed",
             width=200,
         )
@@ -148,8 +159,8 @@ def _legend(plane: Plane, *, is_drawing: bool) -> str:
     if plane.is_slice:
         through = "a typical row" if plane.position is None else f"query {plane.position + 1}"
         text = (
-            f"A slice of the real {len(plane.values)}-feature model through {through}. Neighbours "
-            "are found with every feature, so a point that looks near may not be."
+            f"A slice of the real {len(plane.values)}-feature model through {through}. The dotted "
+            "line is the k-th distance, but a point inside it can be far off in other features."
         )
     if (rows := len(plane.model.dataset.rows)) > MOST_ROWS:
         text += f" About {MOST_ROWS} of {counted(rows, 'row')} are drawn."

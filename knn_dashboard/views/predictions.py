@@ -31,7 +31,7 @@ def show(analysis: Analysis) -> None:
             _offer_to_do_without(analysis, error)
             return
         if predictions.empty:
-            st.info("Type a query above, upload some, or click the chart.")
+            st.info("Type a query above, or upload some.")
             return
         with bar:
             _downloads(analysis, predictions)
@@ -89,8 +89,8 @@ def _table(analysis: Analysis, predictions: pd.DataFrame) -> None:
         )
         positions = views[view or "all"]
         caption(
-            f"{counted(len(predictions), 'row')}: {len(doubtful):,} worth a look (listed worst "
-            f"first), {len(flips):,} just changed."
+            f"{counted(len(predictions), 'row')}: {len(doubtful):,} worth a look, "
+            f"{len(flips):,} just changed."
         )
     place = st.container()
     positions = positions[pager("predictions page", len(positions), PAGE_ROWS)]

@@ -47,15 +47,17 @@ def show(analysis: Analysis) -> DeltaGenerator:
 
 def suggest_k(analysis: Analysis) -> None:
     with calmly(quiet=True), working("Scoring every k"):
-        curve = analysis.curve()
-        score = curve.held_out[curve.best_k - 1]
+        curve, k = analysis.curve(), analysis.model().settings.k
+        best = curve.suggestion(k)
+        score = curve.held_out[best - 1]
         result = f"error {score:.3g}" if curve.is_error else f"{score:.0%} right"
         st.button(
-            f"Suggested: k = {curve.best_k} ({result})",
+            f"No k does better ({result})" if best == k else f"Try k = {best} ({result})",
             key="suggested_k",
             type="tertiary",
             icon=":material/lightbulb:",
-            on_click=lambda: analysis.work.turn(k=curve.best_k),
+            disabled=best == k,
+            on_click=action(actions.choose_k, analysis.work, best),
         )
 
 

@@ -9,10 +9,10 @@ from knn_core.samples import SAMPLES
 from knn_core.writing import to_csv
 from knn_dashboard.state import actions
 from knn_dashboard.state.analysis import Analysis
-from knn_dashboard.state.work import Work
+from knn_dashboard.state.work import EXAMPLE, UNLABELLED, Work
 from knn_dashboard.views.grid import grid
 from knn_dashboard.views.messages import calmly, caption, markdown
-from knn_dashboard.views.widgets import action, title_bar, uploader
+from knn_dashboard.views.widgets import action, title_bar, undo_button, uploader
 
 MOST_NOTICES = 20
 
@@ -23,7 +23,7 @@ def queries(analysis: Analysis) -> None:
         with calmly(quiet=True):
             dataset = analysis.dataset()
             unlabelled = len(dataset.frame) - len(dataset.rows)
-            if unlabelled and work.workspace.queries is not work.example:
+            if unlabelled and work.now.supplied != UNLABELLED:
                 st.button(
                     f"Use {counted(unlabelled, 'unlabelled row')}",
                     key="use_unlabelled",
@@ -42,6 +42,10 @@ def queries(analysis: Analysis) -> None:
         lambda frame: work.change("the edit", queries=frame),
         4,
     )
+    if work.now.supplied == EXAMPLE:
+        caption("This is a typical row, made up to start from. Change it, or upload your own.")
+    elif work.now.supplied == UNLABELLED:
+        caption("These are the training rows that have no label.")
     reading = work.now.query_origin and work.now.query_origin.reading
     if reading and reading.notices:
         notices(list(reading.notices), "query notices")
@@ -51,14 +55,7 @@ def training(analysis: Analysis) -> None:
     work = analysis.work
     frame = work.workspace.training
     with title_bar("Training data", "training"):
-        st.button(
-            "Undo",
-            key="undo",
-            type="tertiary",
-            icon=":material/undo:",
-            disabled=work.last_action is None,
-            on_click=work.undo,
-        )
+        undo_button()
         if (menu := st.popover("More", type="tertiary", key="table_menu", on_change="rerun")).open:
             with menu:
                 _table_menu(work)

@@ -41,6 +41,19 @@ def title_bar(title: str, key: str) -> DeltaGenerator:
     return bar
 
 
+def undo_button() -> None:
+    work = current_work()
+    st.button(
+        "Undo",
+        key="undo",
+        type="tertiary",
+        icon=":material/undo:",
+        help=work.last_action and f"Take back {work.last_action}",
+        disabled=work.last_action is None,
+        on_click=work.undo,
+    )
+
+
 def uploader(label: str, key: str, table: str, *, is_small: bool = False) -> None:
     """A file is queued to be read at once. The uploader then empties, ready for the next."""
     turn = f"{key} turn"

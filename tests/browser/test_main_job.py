@@ -112,6 +112,11 @@ def test_undo_clears_the_grid_too(app):
     assert app.downloaded_predictions().iloc[:, :2].to_numpy().tolist() == [[12.08, 3.3], [12.8, 2]]
 
 
+def test_hovering_names_a_row_and_its_class(app):
+    app.page.mouse.move(*app.pixel(13.23, 5.64))
+    expect(app["chart"].locator(".hovertext")).to_contain_text("row 1: Pinot Noir")
+
+
 def test_zoom_survives_a_change_of_k(app):
     def ranges():
         return app.page.locator(PLOT).evaluate("plot => plot.layout.xaxis.range")

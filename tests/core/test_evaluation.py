@@ -185,6 +185,13 @@ def test_a_test_table_may_respell_a_class_or_bring_a_new_one():
     assert "'yew'" in result.notices[1]
 
 
+def test_a_test_part_that_overlaps_the_training_part_is_said_to_flatter():
+    frame = clusters().assign(specimen=lambda f: f.index // 2, run=lambda f: f.index % 2)
+    model = fitted(frame, target="kind")
+    for held_out in ({"test": frame}, {"split": ("run", 1)}):
+        assert "This score flatters" in evaluate(model, **held_out).notices[0]
+
+
 def test_tuning_learns_to_ignore_noise_columns():
     tuning = tune(fitted(clusters(240, 30, gap=2.5)))
     weights = tuning.settings.column_weights

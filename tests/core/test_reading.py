@@ -63,6 +63,8 @@ WAYS_TO_SAVE = {
     "totals": f"{CSV}5523.125,1559,Total\n",
     "unnamed totals": f"{CSV}5523.125,1559,\n",
     "average": f"{CSV}690.39,194.875,Average\n",
+    "statistics": f"{CSV}690.4,194.9,Mean\n4100.75,1500,Max\n",
+    "header as a comment": f"# {CSV}".replace(",", " "),
     "footnote": f"{CSV}\nSource: the lab\n",
     "header repeated": CSV.replace("5.5,", f"{HEADER}\n5.5,"),
     "header ends in a separator": f"{HEADER},\n{BODY}",
@@ -149,6 +151,24 @@ def test_public_tables_read_as_their_manifest_says(public, entry):
             '"x" "y"\n"r1" 1 "a b"\n"r2" 2 "c"\n',
             {"column 1": ["r1", "r2"], "x": [1, 2], "y": ["a b", "c"]},
         ),
+        ("0,1,class\n5,9,a\n7,3,a\n", {"0": [5, 7], "1": [9, 3], "class": ["a", "a"]}),
+        ("n,spam\n5,spam\n3,ham\n4,spam\n", {"n": [5, 3, 4], "spam": ["spam", "ham", "spam"]}),
+        ("who,x\nAnn,1\nMax,3\n", {"who": ["Ann", "Max"], "x": [1, 3]}),
+        ("y\n0\n1\nNone\nNone\n1\n", {"y": ["0", "1", "None", "None", "1"]}),
+        (
+            '1.  8  3  1\t"a b"\n2.  6  4  1\t"c"\n',
+            {
+                "column 1": [1, 2],
+                "column 2": [8, 6],
+                "column 3": [3, 4],
+                "column 4": [1, 1],
+                "column 5": ["a b", "c"],
+            },
+        ),
+        (
+            "Leaf,,Kind\nlong,wide,\n1,2,a\n3,4,b\n",
+            {"Leaf long": [1, 3], "Leaf wide": [2, 4], "Kind": ["a", "b"]},
+        ),
         ("x,x,\n1,2,a\n", {"x": [1], "x (2)": [2], "column 3": ["a"]}),
         ("x\n1,5\n2,25\n", {"x": [1.5, 2.25]}),
         (
@@ -215,6 +235,22 @@ def test_every_guess_can_be_overruled():
     ]
     assert list(read("a:b\n1:2\n", separator=":").frame) == ["a", "b"]
     assert list(read(workbook(one=ROWS, two=[["z"], [1]]), sheet="two").frame) == ["z"]
+
+
+@pytest.mark.parametrize(
+    ("queries", "shape"),
+    [
+        ("7,,500\n", (1, 3)),
+        ("1,2,3\n4.5,5,6\n", (2, 3)),
+        ("?,?,?\n4,5,6\n", (2, 3)),
+        ("1,2,NEW YORK\n", (1, 3)),
+        ("home city\nNew York\nLos Angeles\n", (2, 1)),
+        ("x,z\nabc,\n1,2\n2,1\n1,1\n1,2\n5,6\nabc2,\n", (7, 2)),
+    ],
+)
+def test_small_query_files_lose_no_row_or_column(queries, shape):
+    training = read("x,z,home city,y\n1,2,New York,a\n3,4,Los Angeles,b\n").frame
+    assert read(queries, like=training).frame.shape == shape
 
 
 def test_a_short_line_ends_in_blanks_and_is_named():

@@ -1,3 +1,4 @@
+import json
 import pickle
 
 import numpy as np
@@ -197,6 +198,63 @@ def test_each_samples_label_is_found_first_or_last_and_its_queries_are_answered(
     assert TableModel().fit(sample.training()).target_ == sample.settings.target
     model = TableModel.from_settings(sample.settings).fit(sample.training())
     assert pickle.loads(pickle.dumps(model)).predict(sample.queries())["prediction"].notna().all()
+
+
+def columns_like(description):
+    """A table of 60 rows from "name:kind" pairs."""
+    random = np.random.default_rng(0)
+    kinds = {
+        "number": lambda: random.normal(size=60),
+        "binary": lambda: random.integers(2, size=60),
+        "words": lambda: random.choice(["p", "q", "r"], 60),
+        "sorted": lambda: np.repeat(["s", "t", "u"], 20),
+        "votes": lambda: random.choice(["y", "n", "?"], 60),
+        "six": lambda: random.choice([*"abcdef"], 60),
+        "large": lambda: random.integers(100, 9000, 60),
+        "restarting": lambda: np.arange(60) % 30,
+        "zero": lambda: np.zeros(60),
+    }
+    pairs = (pair.split(":") for pair in description.split(","))
+    return pd.DataFrame({name: kinds[kind]() for name, kind in pairs})
+
+
+@pytest.mark.parametrize(
+    ("description", "label"),
+    [
+        ("a:sorted,b:six,c:words", "c"),
+        ("a:words,b:votes,c:votes", "a"),
+        ("a:binary,b:large,c:binary,d:zero,e:zero", "a"),
+        ("x:number,z:number,animal:six", "animal"),
+        ("blood_type:words,x:number,sick:binary", "sick"),
+        ("Class:words,Hours:number,Result:words", "Result"),
+        ("hair:binary,x:number,gender:words", "gender"),
+        ("Gender:words,Height:number,Weight:number", "Gender"),
+        ("fuel_type:words,km:number,selling_price:large", "selling_price"),
+    ],
+)
+def test_the_label_is_guessed(description, label):
+    assert TableModel().fit(columns_like(description)).target_ == label
+
+
+def test_an_index_that_restarts_is_an_id_and_a_gas_called_no_is_not():
+    found = roles(
+        columns_like("Unnamed:restarting,CO:large,NO:large,air:words").rename(
+            columns={"Unnamed": "Unnamed: 0"}
+        )
+    )
+    assert list(found.values()) == ["id", "feature", "feature", "label"]
+
+
+def test_settings_may_be_arrays_and_names_may_be_numbers():
+    frame = pd.DataFrame({0: [*"aabb"], 1: [0, 0, 9, 9.5], 2: [True, False] * 2})
+    model = TableModel(
+        0, frame.columns[1:], np.int64(1), column_weights=pd.Series({2: np.float32(2)})
+    ).fit(frame)
+    assert (model.target_, model.features_) == ("0", ["1", "2"])
+    assert model.predict(pd.DataFrame({1: [9], 2: [1]})).loc[
+        0, ["prediction", "notes"]
+    ].tolist() == ["b", ""]
+    assert json.loads(json.dumps(vars(model.settings)))["column_weights"] == {"2": 2}
 
 
 def test_a_continuous_label_is_averaged_unless_told_otherwise():

@@ -74,6 +74,15 @@ def test_saved_guesses_outlast_a_change_in_the_guessing():
     assert Workspace.open(changed(columns=columns)).model().features_ == ["color intensity"]
 
 
+def test_the_order_of_a_frames_categories_is_kept():
+    sizes = pd.Categorical(["lo", "hi", "hi"], ["lo", "mid", "top", "hi"], ordered=True)
+    work = Workspace(
+        pd.DataFrame({"z": sizes, "y": [*"abb"]}), pd.DataFrame({"z": ["mid"]}), Settings(k=1)
+    )
+    opened = Workspace.open(work.to_bytes())
+    assert opened.model().predict(opened.queries)["prediction"].tolist() == ["a"]
+
+
 def test_roles_that_a_file_declared_and_unfinished_work_are_kept():
     orange = read_table(b"y\tx\tz\nd\tc\td\nclass\t\t\na\t1\tp\nb\t2\tq\n").frame
     assert (

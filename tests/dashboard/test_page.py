@@ -214,6 +214,23 @@ def test_one_cell_changed_in_a_large_table_flips_the_answer(page):
     assert page.components()["prediction_rows"]["rows"][0]["cells"][1]["aside"] == "was a"
 
 
+def test_unlabelled_rows_as_queries_follow_edits_to_the_table(page):
+    page.upload("training_upload", b"x,y\n1.5,a\n2,a\n8,b\n9,b\n1,\n").set("slider", "k", 1)
+    assert page.answers() == ["a"]
+    assert page.edit("training_table", {4: {"x": "8.5"}}).answers() == ["b"]
+
+
+def test_a_suggested_k_can_be_undone(page):
+    page.set("selectbox", "sample", SAMPLES["iris"].title).click("suggested_k")
+    assert page.workspace.settings.k != 5
+    assert (page.click("undo").workspace.sample, page.workspace.settings.k) == ("iris", 5)
+
+
+def test_a_reset_after_dropping_a_renamed_column_fits_the_queries_again(page):
+    page.run(table_menu=True).set("text_input", "new_name", "abv").click("rename_column")
+    assert len(page.click("drop_column").click("reset").answers()) == 2
+
+
 def test_a_missing_query_column_can_be_done_without(page):
     page.upload("query_upload", b"Alcohol\n13.2\n")
     assert "no column ` color intensity `" in page.text()
