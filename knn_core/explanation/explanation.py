@@ -14,6 +14,7 @@ from knn_core.explanation.ranking import Ranking, rank, ranking_table
 from knn_core.search import Neighbors
 from knn_core.table import TableModel
 from knn_core.table.queries import Queries
+from knn_core.validation import check_k
 from knn_core.voting import Election
 
 STRIP_K = 50
@@ -35,7 +36,10 @@ def explain(
             "Every feature of this query is blank, so it has no neighbours. Fill one in."
         )
     absent = None if without is None else np.flatnonzero(model.dataset.rows == without)
-    return Explanation(model, batch, position, absent if absent is None or len(absent) else None)
+    if absent is None or not len(absent):
+        return Explanation(model, batch, position)
+    check_k(model.settings.k, len(model.dataset.rows) - 1, rows_are="once this one is left out")
+    return Explanation(model, batch, position, absent)
 
 
 @dataclass(frozen=True)

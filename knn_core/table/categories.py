@@ -21,7 +21,7 @@ from knn_core.writing import column_text
 EMPTY, UNSEEN = -1, -2
 _SCALE = (
     "none never verylow xs, low small s mild poor rarely cold, medium med mid middle m moderate "
-    "fair sometimes warm, high large big l severe good often hot, veryhigh vhigh xl excellent always"
+    "fair sometimes warm, high large big l severe good often hot, veryhigh xl excellent always"
 )
 MOST_FOLDED = 20_000  # more different values than this are ids or prose, not spellings
 
