@@ -29,7 +29,10 @@ def send(app, key, data):
 def main(browser, url, process):
     tables = list(map(own_tables, range(VISITORS)))
     with watching_memory(process) as memory:
-        rude, *apps = (visitor(browser).open(url) for _ in range(VISITORS + 1))
+        rude = visitor(browser).open(url)
+        rude.page.wait_for_timeout(4000)
+        idle = process.memory_info().rss / MB
+        apps = [visitor(browser).open(url) for _ in range(VISITORS)]
         for key, which, unwelcome in (
             ("training_upload", 0, b"1,2\n" * 6_000_000),
             ("query_upload", 1, b"PK\x03\x04" + bytes(range(256)) * 9000),
@@ -56,7 +59,9 @@ def main(browser, url, process):
     time.sleep(RECONNECT_SECONDS + 10)
     print(f"\n{right} of {VISITORS} visitors got their own right answers.")
     after = process.memory_info().rss / MB
-    print(f"Server: peak {memory.peak:.0f} MB; {after:.0f} MB after they left.")
+    print(
+        f"Server: {idle:.0f} MB before, {memory.peak:.0f} at the peak, {after:.0f} after they left."
+    )
     print(f"The other visitor was told: {refusal.splitlines()[0]}")
 
 

@@ -81,12 +81,14 @@ class ClassVoters:
         votes = self.votes(neighbors, k, absent)
         queries, width = votes.shape
         classes = self.point_labels.take(neighbors.points[:, :width].T)
-        cells = classes * queries + np.arange(queries)
+        cells = classes * queries
+        cells += np.arange(queries)
         totals = np.bincount(cells.ravel(), votes.T.ravel(), len(self.class_sizes) * queries)
         totals = totals.reshape(-1, queries).T
 
         leading = totals >= totals.max(axis=1, keepdims=True) * (1 - TOLERANCE)
-        winners, tied = leading.argmax(axis=1), leading.sum(axis=1) > 1
+        numbers = np.arange(totals.shape[1], dtype=np.int32)
+        winners, tied = (leading * numbers).max(axis=1), leading.sum(axis=1, dtype=np.int32) > 1
         if tied.any():
             distances = np.where(votes[tied] > 0, neighbors.distances[tied, :width], np.inf)
             winners[tied] = self._break_ties(

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from knn_core.arrays import Array, Flags, Floats, Integers
+from knn_core.arrays import Array, Floats, Integers
 
 # Distances and votes this close, relative to their size, count as equal.
 TOLERANCE = 1e-9
@@ -39,7 +39,10 @@ class Neighbors:
         The result is only as wide as the last column in which some query has a seat.
         """
         radius = self.radius(k)[:, None]
-        reached = self.distances <= radius * (1 + TOLERANCE)
+        outer = radius * (1 + TOLERANCE)
+        if self._single_rows >= k and not (self.distances[:, k : k + 1] <= outer).any():
+            return np.ones((len(radius), k), order="F")  # no tie: the first k take a seat each
+        reached = self.distances <= outer
         width = np.count_nonzero(reached.any(axis=0))
         contenders: Floats = np.multiply(
             self.copies[:, :width], reached[:, :width], dtype=np.float64
@@ -68,10 +71,10 @@ class Neighbors:
         )
         return type(self)(self.queries, points, np.where(copies > 0, distances, np.inf), copies)
 
-    def only(self, chosen: Flags) -> Self:
+    def only(self, chosen: Integers) -> Self:
         """The neighbours of some of the queries."""
         fields: tuple[Array, ...] = self.queries, self.points, self.distances, self.copies
-        return type(self)(*(np.asfortranarray(field[chosen]) for field in fields))
+        return type(self)(*(field.T.take(chosen, axis=-1).T for field in fields))
 
     @cached_property
     def _rows_so_far(self) -> Integers:

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -119,6 +120,11 @@ class Categories:
         numbers = read_numbers(pa.array(self.names, pa.string()))
         values = pd.Series(numbers.values).drop(numbers.bounds).dropna().drop_duplicates(keep=False)
         return dict(zip(values, values.index, strict=True))
+
+
+def spelled_out(texts: Sequence[str], codes: Integers) -> pd.Series:
+    """A column of text from each row's place among a few texts."""
+    return pd.Series(pa.array(texts, pa.large_string()).take(codes), dtype="str")
 
 
 def likely_order(names: list[str]) -> list[str]:

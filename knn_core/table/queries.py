@@ -9,6 +9,7 @@ import pandas as pd
 
 from knn_core.arrays import Array, Flags, Floats
 from knn_core.search import KeptSearch
+from knn_core.table.categories import spelled_out
 from knn_core.table.dataset import Dataset, Fit
 from knn_core.table.features import Reading, match_columns, require_features
 
@@ -54,7 +55,7 @@ class Queries:
             codes, pairs = pd.factorize(codes * kinds + reading.note_codes * ~self.blank)
             added = ["", *reading.notes]
             texts = [_joined(texts[pair // kinds], added[pair % kinds]) for pair in pairs.tolist()]
-        return pd.Series(pd.array(texts, "str").take(codes))
+        return spelled_out(texts, codes)
 
 
 def _joined(earlier: str, note: str) -> str:

@@ -7,9 +7,10 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from knn_core.arrays import Array, Flags, Floats, Integers
+from knn_core.arrays import Array, Floats, Integers
 from knn_core.errors import quoted
 from knn_core.search import TOLERANCE, Neighbors
+from knn_core.table.categories import spelled_out
 from knn_core.table.dataset import Dataset, Fit
 from knn_core.voting import ClassVoters, Election
 
@@ -17,11 +18,13 @@ from knn_core.voting import ClassVoters, Election
 VERDICTS = ("unanswered", "unfamiliar", "tied", "contested", "clear")
 CLEAR_SHARE = 0.8
 CLEAR_SPREAD = 0.5  # of the label's standard deviation
-NEARBY = 2  # how far k is moved, each way, to see whether the answer holds
+LOOK_BACK, LOOK_AHEAD = 4, 2  # how far k is moved to see whether the answer holds
 REFERENCE_ROWS = 500
 
 # A finding is one of these kinds and a number, packed as `number * KINDS + kind`.
-BLANK, OUT_OF_RANGE, FAR, LEVEL, SPLIT, UNSTEADY, SCATTERED, AGREED, CLOSE, KINDS = range(10)
+BLANK, OUT_OF_RANGE, FAR, LEVEL, SPLIT, FADING, UNSTEADY, SCATTERED, AGREED, CLOSE, KINDS = range(
+    11
+)
 _FINDINGS = {
     BLANK: ("unanswered", "Every feature is blank"),
     OUT_OF_RANGE: ("unfamiliar", "{column} is far outside the training range"),
@@ -31,6 +34,7 @@ _FINDINGS = {
     ),
     LEVEL: ("tied", "The vote is level, so a tie-break decided"),
     SPLIT: ("contested", "The winner has only {number}% of the vote"),
+    FADING: ("contested", "The winner has under 80% of the vote at k = {number}"),
     UNSTEADY: ("contested", "The answer changes at k = {number}"),
     SCATTERED: ("contested", "The neighbours' labels vary {number}% as much as the whole table's"),
     AGREED: ("clear", "{number}% of the vote, and the same answer at nearby k"),
@@ -85,7 +89,7 @@ def judge(
 ) -> Judged:
     """Vote, and find the main thing to say about each vote.
 
-    The neighbours reach to `depth`: k + NEARBY, or as far as the table allows.
+    The neighbours reach to `depth`: k + LOOK_AHEAD, or as far as the table allows.
     """
     voters = fit.voters
     outcome: tuple[Array, ...]
@@ -119,8 +123,8 @@ def in_words(findings: Integers, dataset: Dataset) -> tuple[pd.Series, pd.Series
         number, kind = divmod(finding, KINDS)
         column = quoted(dataset.features[number].name) if kind == OUT_OF_RANGE else ""
         reasons.append(_FINDINGS[kind][1].format(number=number, tenths=number / 10, column=column))
-    verdicts = pd.array(VERDICTS, "str").take(verdict_codes(findings))
-    return pd.Series(verdicts), pd.Series(pd.array(reasons, "str").take(codes))
+    verdicts = [VERDICTS[code] for code in verdict_codes(distinct)]
+    return spelled_out(verdicts, codes), spelled_out(reasons, codes)
 
 
 def worst_first(predictions: pd.DataFrame) -> Integers:
@@ -145,23 +149,31 @@ def _judge_election(
         share < CLEAR_SHARE, percent.clip(max=79) * KINDS + SPLIT, percent * KINDS + AGREED
     )
     findings[election.tied] = LEVEL
-    doubtful = (share >= CLEAR_SHARE) & _could_change(voters, k, share)
-    if doubtful.any():
-        rows, some = np.flatnonzero(doubtful), neighbors.only(doubtful)
-        others = [n for n in range(max(k - NEARBY, 1), depth + 1) if n != k]
-        for other in sorted(others, key=lambda n: -abs(n - k)):
-            answers = voters.vote(some, other, None if absent is None else absent[rows]).answers
-            findings[rows[answers != election.answers[rows]]] = other * KINDS + UNSTEADY
+    # Only a dissenter within reach can upset an answer, so most rows need no second vote.
+    reach = neighbors.distances <= neighbors.radius(depth)[:, None] * (1 + TOLERANCE)
+    width = np.count_nonzero(reach.any(axis=0))
+    dissent = voters.point_labels.take(neighbors.points[:, :width].T) != election.answers
+    rows = np.flatnonzero((share >= CLEAR_SHARE) & (dissent & reach.T[:width]).any(axis=0))
+    for other in _nearby(voters, k, depth):
+        if not len(rows):
+            break
+        winners = election.answers[rows]
+        again = voters.vote(neighbors.only(rows), other, None if absent is None else absent[rows])
+        kept = again.shares[np.arange(len(rows)), winners] * (1 + TOLERANCE)
+        changed, faded = again.answers != winners, (kept < CLEAR_SHARE) & (other > k)
+        findings[rows[faded]] = other * KINDS + FADING
+        findings[rows[changed]] = other * KINDS + UNSTEADY
+        rows = rows[~changed & ~faded]
     return findings
 
 
-def _could_change(voters: ClassVoters, k: int, share: Floats) -> Flags:
-    """With plain votes, moving k by one moves the winner's lead by at most one seat."""
-    if voters.class_weight is None and voters.weights == "uniform":
-        return k * (2 * share - 1) <= NEARBY + 0.01
-    if voters.class_weight is None:  # farther seats count for less, so only a smaller k can upset
-        return (k * (2 * share - 1) <= NEARBY + 0.01) | (share < 1)
-    return np.ones(len(share), bool)
+def _nearby(voters: ClassVoters, k: int, depth: int) -> list[int]:
+    """The other values of k to try, for an answer that has a clear share at k."""
+    smaller = range(k - 1, max(k - LOOK_BACK, 1) - 1, -1)
+    is_plain = voters.weights == "uniform" and voters.class_weight is None
+    # Plain votes leave dissenters at most a fifth of k seats, and they need half of a smaller k.
+    upsets = [n for n in smaller if not is_plain or n / 2 <= k * (1 - CLEAR_SHARE) + 0.01]
+    return [depth] * (depth > k) + upsets
 
 
 def _usual_distance(dataset: Dataset, fit: Fit) -> float:

@@ -1,6 +1,8 @@
 """Ties a visitor's work to their Streamlit session, and lets go of it when they leave."""
 
+import ctypes
 import gc
+import platform
 import threading
 import time
 from dataclasses import dataclass
@@ -72,6 +74,8 @@ def _forget_if_gone(session_id: str, work: Work) -> None:
     work.clear()
     gc.collect()
     pa.default_memory_pool().release_unused()
+    if platform.libc_ver()[0] == "glibc":  # which otherwise keeps freed memory for itself
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 @st.cache_resource(scope="session", on_release=_on_disconnect, show_spinner=False)
