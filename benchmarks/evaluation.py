@@ -1,5 +1,6 @@
 """Every k at once, the cost and worth of verdicts, and tuning beside scikit-learn."""
 
+import time
 import warnings
 from dataclasses import replace
 
@@ -102,24 +103,33 @@ def peer_errors(dataset):
     return wrong / sum(len(fold.test) for fold in folds), times
 
 
+def samples_of(model):
+    """A few rows decide a small table's ratio, so it is dealt four times, less a tenth each time.
+
+    A large one is cut to 5,000 rows, or the grid search would take many minutes.
+    """
+    frame, settings = model.dataset.frame, replace(model.settings, target=model.target_)
+    size, seeds = (len(frame) * 9 // 10, 4) if len(frame) < 500 else (min(len(frame), 5000), 1)
+    for seed in range(seeds):
+        yield TableModel.from_settings(settings).fit(frame.sample(size, random_state=seed))
+
+
+def errors_and_times(model):
+    start = time.perf_counter()
+    found = tune(model)
+    duration = time.perf_counter() - start
+    errors, times = peer_errors(model.dataset)
+    ours = [1 - side.scores["accuracy"] for side in (found.before, found.after)]
+    return [*ours, *errors], [duration, *times]
+
+
 def tuning(models):
     heading("Error", "k = 5", "Tuned", "GridSearchCV", "Random forest")
     ratios, times = [], np.zeros(3)
     for name, model in models.items():
-        if len(model.dataset.rows) > 5000:  # the grid search would take many minutes
-            sample = model.dataset.frame.sample(5000, random_state=0)
-            model = TableModel.from_settings(replace(model.settings, target=model.target_)).fit(
-                sample
-            )
-        found = []
-        times[0] += seconds(lambda: found.append(tune(model)))  # noqa: B023
-        peers, peer_times = peer_errors(model.dataset)
-        times[1:] += peer_times
-        base, *errors = (
-            1 - found[0].before.scores["accuracy"],
-            1 - found[0].after.scores["accuracy"],
-            *peers,
-        )
+        all_errors, all_times = zip(*map(errors_and_times, samples_of(model)), strict=True)
+        base, *errors = np.mean(all_errors, axis=0)
+        times += np.mean(all_times, axis=0)
         if base:
             ratios.append(np.maximum(np.divide(errors, base), FLOOR))
         row(name, *(f"{error:.1%}" for error in (base, *errors)))
@@ -128,7 +138,7 @@ def tuning(models):
         "",
         *(f"**{1 - geometric_mean(r):.0%}**" for r in np.transpose(ratios)),
     )
-    row("Seconds in all", "", *(f"{time:.0f}" for time in times))
+    row("Seconds in all", "", *(f"{total:.0f}" for total in times))
 
 
 if __name__ == "__main__":

@@ -1,83 +1,11 @@
-"""The page: a sidebar and four tabs, of which only the open one is computed."""
+"""The page's entry: first what the browser can start on, then the dashboard itself."""
 
-import streamlit as st
-
-from knn_core import KNNError
-from knn_core.errors import quoted
-from knn_dashboard.state import actions
-from knn_dashboard.state.session import current_analysis, start_warming
-from knn_dashboard.state.work import Work
-from knn_dashboard.views import classify, columns, evaluate, grid, how, reading, sharing, sidebar
-from knn_dashboard.views.components import asset, unload_guard
-from knn_dashboard.views.messages import markdown, working
-
-TABS = {
-    "Classify": classify.show,
-    "Columns": columns.show,
-    "Evaluate": evaluate.show,
-    "How it works": how.show,
-}
-READING = "Reading the file"
-# Streamlit fetches emoji and Material icons for the browser's tab from other hosts.
-_ICON = (
-    '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 16 16"><circle cx="4" cy="5" r="3" '
-    'fill="#1f83c4"/><circle cx="7" cy="12" r="3" fill="#1f83c4"/>'
-    '<rect x="10" y="3" width="5.5" height="5.5" fill="#e69f00"/></svg>'
-)
+from knn_dashboard.views import shell
 
 
 def show() -> None:
-    st.set_page_config("kNN Dashboard", _ICON, "wide")
-    st.html(f"<style>{asset('page.css')}</style>")
-    analysis = current_analysis()
-    work = analysis.work
-    with st.container(key="messages"):
-        grid.take_edits()
-        sharing.follow_link(work)
-        _read_pending_file(work)
-        _report_problems(work)
-    with st.sidebar:
-        suggestion = sidebar.show(analysis)
-    for tab, view in zip(
-        st.tabs(list(TABS), key="tab", on_change="rerun"), TABS.values(), strict=True
-    ):
-        if tab.open:
-            with tab:
-                view(analysis)
-    unload_guard(unsaved=work.is_unsaved)
-    with suggestion:
-        sidebar.suggest_k(analysis)
-    start_warming()
+    shell.show()
+    # On a cold start, the browser loads Plotly while pandas and the rest are imported.
+    from knn_dashboard.views import layout
 
-
-def _read_pending_file(work: Work) -> None:
-    if READING in work.stopped:
-        work.stopped.remove(READING)
-        work.pending = None
-    if pending := work.pending:
-        work.refused = None
-        try:
-            with working(READING):
-                actions.take_upload(work, *pending)
-        except KNNError as error:
-            work.refused = *pending, str(error)
-        if work.pending is pending:  # a newer file may have arrived meanwhile
-            work.pending = None
-
-
-def _report_problems(work: Work) -> None:
-    if work.problem:
-        st.error(markdown(work.problem))
-        work.problem = None
-    if work.refused:
-        table, upload, reason = work.refused
-        st.error(
-            markdown(
-                f"{quoted(upload.name, 80)} was not used, and your work is as it was. {reason}"
-            )
-        )
-        with st.container(horizontal=True):
-            st.button("Dismiss", key="dismiss", on_click=lambda: setattr(work, "refused", None))
-            if table != "workspace":
-                with st.popover("Read it another way"):
-                    reading.overrides(work, table, upload, None)
+    layout.show()

@@ -1,18 +1,9 @@
 // Draws a Plotly figure and reports clicks. Unlike st.plotly_chart it updates the chart in place,
 // which keeps the zoom, and it reports where a click fell even if no point is there.
 
-function loadPlotly(path) {
-  window.knnPlotly ??= new Promise((resolve, reject) => {
-    const script = document.createElement("script");
-    script.src = location.pathname.replace(/\/?$/, "/") + path;
-    script.onload = () => resolve(window.Plotly);
-    script.onerror = (error) => {
-      delete window.knnPlotly;
-      reject(error);
-    };
-    document.head.append(script);
-  });
-  return window.knnPlotly;
+async function loadedPlotly() {
+  if (!window.Plotly) await new Promise((resolve) => addEventListener("knn-plotly", resolve));
+  return window.Plotly;
 }
 
 function themed(spec, element) {
@@ -31,7 +22,7 @@ function themed(spec, element) {
 }
 
 async function draw(plot) {
-  const Plotly = await loadPlotly(plot.input.library);
+  const Plotly = await loadedPlotly();
   const { spec, height, zoomable } = plot.input;
   const [figure, ink] = themed(spec, plot);
   const state = `${ink}${plot.clientWidth}${height}${spec}`;

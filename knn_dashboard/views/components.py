@@ -2,14 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache
-from importlib.resources import files
 from typing import Any
 
 import streamlit as st
-from streamlit.components.v1 import declare_component
 
 from knn_dashboard.figures.style import Figure, to_json
+from knn_dashboard.views.shell import component
 from knn_dashboard.views.widgets import action
 
 Cell = str | dict[str, Any]
@@ -30,11 +28,6 @@ class Row:
     pick: int | None = None  # what a click on the row reports
 
 
-@cache
-def asset(name: str) -> str:
-    return (files(__package__) / name).read_text(encoding="utf-8")
-
-
 def chart(
     figure: Figure,
     key: str,
@@ -42,15 +35,12 @@ def chart(
     height: int,
     on_click: Callable[[Click], None] | None = None,
 ) -> None:
-    # This serves the plotly package's own copy of plotly.js, so nothing comes from a CDN.
-    library = declare_component("plotly", path=str(files("plotly") / "package_data"))
     data = {
         "spec": to_json(figure),
         "height": height,
         "description": description,
         "clickable": on_click is not None,
         "zoomable": not figure["layout"]["xaxis"]["fixedrange"],
-        "library": f"component/{library.name}/plotly.min.js",
     }
     _mount("chart", key, data, "click", lambda event: on_click and on_click(Click(**event)))
 
@@ -73,11 +63,7 @@ def listing(
 
 
 def unload_guard(*, unsaved: bool) -> None:
-    _component("guard")(key="guard", data={"unsaved": unsaved})
-
-
-def _component(name: str) -> Any:
-    return st.components.v2.component(f"knn_{name}", js=asset(f"{name}.js"), isolate_styles=False)
+    component("guard")(key="guard", data={"unsaved": unsaved})
 
 
 def _mount(
@@ -87,4 +73,4 @@ def _mount(
         if (value := st.session_state[key].get(event)) is not None:
             handle(value)
 
-    _component(name)(key=key, data=data, **{f"on_{event}_change": action(dispatch)})
+    component(name)(key=key, data=data, **{f"on_{event}_change": action(dispatch)})

@@ -8,8 +8,8 @@ from streamlit.testing.v1 import AppTest
 from streamlit.testing.v1.util import patch_config_options
 
 from knn_core.samples import SAMPLES
-from knn_dashboard.page import TABS
 from knn_dashboard.state import session
+from knn_dashboard.views.layout import TABS
 from tests.conftest import ROOT
 from tests.tables import clusters, mixed, workbook
 
@@ -292,6 +292,7 @@ def test_a_closed_tab_computes_nothing(page, monkeypatch):
         "prediction_rows",
         "neighbor_rows",
         "guard",
+        "plotly_loader",
     }
 
 

@@ -1,0 +1,75 @@
+"""The dashboard: a sidebar and four tabs, of which only the open one is computed."""
+
+import streamlit as st
+
+from knn_core import KNNError
+from knn_core.errors import quoted
+from knn_dashboard.state import actions
+from knn_dashboard.state.session import current_analysis, start_warming
+from knn_dashboard.state.work import Work
+from knn_dashboard.views import classify, columns, evaluate, grid, how, reading, sharing, sidebar
+from knn_dashboard.views.components import unload_guard
+from knn_dashboard.views.messages import markdown, working
+
+TABS = {
+    "Classify": classify.show,
+    "Columns": columns.show,
+    "Evaluate": evaluate.show,
+    "How it works": how.show,
+}
+READING = "Reading the file"
+
+
+def show() -> None:
+    analysis = current_analysis()
+    work = analysis.work
+    with st.container(key="messages"):
+        grid.take_edits()
+        sharing.follow_link(work)
+        _read_pending_file(work)
+        _report_problems(work)
+    with st.sidebar:
+        suggestion = sidebar.show(analysis)
+    for tab, view in zip(
+        st.tabs(list(TABS), key="tab", on_change="rerun"), TABS.values(), strict=True
+    ):
+        if tab.open:
+            with tab:
+                view(analysis)
+    unload_guard(unsaved=work.is_unsaved)
+    with suggestion:
+        sidebar.suggest_k(analysis)
+    start_warming()
+
+
+def _read_pending_file(work: Work) -> None:
+    if READING in work.stopped:
+        work.stopped.remove(READING)
+        work.pending = None
+    if pending := work.pending:
+        work.refused = None
+        try:
+            with working(READING):
+                actions.take_upload(work, *pending)
+        except KNNError as error:
+            work.refused = *pending, str(error)
+        if work.pending is pending:  # a newer file may have arrived meanwhile
+            work.pending = None
+
+
+def _report_problems(work: Work) -> None:
+    if work.problem:
+        st.error(markdown(work.problem))
+        work.problem = None
+    if work.refused:
+        table, upload, reason = work.refused
+        st.error(
+            markdown(
+                f"{quoted(upload.name, 80)} was not used, and your work is as it was. {reason}"
+            )
+        )
+        with st.container(horizontal=True):
+            st.button("Dismiss", key="dismiss", on_click=lambda: setattr(work, "refused", None))
+            if table != "workspace":
+                with st.popover("Read it another way"):
+                    reading.overrides(work, table, upload, None)
