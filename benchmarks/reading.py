@@ -1,5 +1,6 @@
 """Reading a clean CSV, beside `pandas.read_csv`, at two sizes."""
 
+import os
 import tempfile
 from pathlib import Path
 
@@ -43,4 +44,5 @@ if __name__ == "__main__":
         for kind, make in KINDS.items():
             for fraction in (0.1, 1):
                 file.write_bytes(to_csv(make(fraction), for_spreadsheets=False))
+                os.sync()  # or writing it out would compete with whoever reads first
                 measure(kind, file)

@@ -89,6 +89,8 @@ TUNED_ON = [
     Shape(20_000, 2_000, 20, p=np.inf),
     Shape(20_000, 1_000, 8, p=3),
     Shape(1_000_000, 200, 4, "identical"),
+    Shape(400_000, 100, 24),
+    Shape(5_000, 500, 2_000, 12, k=25),
     Shape(150, 150, 4),
     Shape(16_000, 4_000, 16, "letter-recognition.data"),
     Shape(6_000, 2_124, 21, "mushrooms.csv"),
@@ -101,8 +103,8 @@ NOT_TUNED_ON = [
     Shape(80_000, 3_000, 32, "clustered", k=15),
     Shape(9_000, 9_000, 128, "uniform", k=5),
     Shape(30_000, 1_500, 200, 60),
-    Shape(400_000, 100, 24),
-    Shape(5_000, 500, 2_000, 12, k=25),
+    Shape(150_000, 160, 64, k=5),
+    Shape(12_000, 1_200, 1_024, 30, k=8),
 ]
 
 public_tables = cache(inputs.public_tables)

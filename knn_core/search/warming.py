@@ -21,4 +21,4 @@ def exercise() -> None:
     """Run a search that needs every kernel: wide, and with few directions that matter."""
     random = np.random.default_rng(0)
     rows = np.repeat(random.normal(size=(4000, 2)), 32, axis=1)
-    Index(rows, Metric()).search(rows[:100], 1, lambda block: (block.queries,))
+    Index(rows, Metric()).search(rows[:300], 1, lambda block: (block.queries,))

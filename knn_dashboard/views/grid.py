@@ -18,7 +18,7 @@ from knn_dashboard.state import editing
 from knn_dashboard.state.session import current_work
 from knn_dashboard.views.widgets import action, pager
 
-PAGE_ROWS, PAGE_CELLS = 1000, 20_000
+PAGE_ROWS, PAGE_CELLS = 1000, 25_000
 ROW_HEIGHT = 29
 LONGEST_CELL = 100_000
 NO_EDITS: dict[str, Any] = {"edited_rows": {}, "added_rows": [], "deleted_rows": []}

@@ -155,13 +155,15 @@ def _draw(
 def _legend(plane: Plane, *, is_drawing: bool) -> str:
     if is_drawing:
         return "Click to add a point, or click one to remove it. Type in the box for a new class."
-    text = "Shading shows the answer at each spot; the dotted line is the k-th distance."
+    text = "Shading shows the answer at each spot."
     if plane.is_slice:
         through = "a typical row" if plane.position is None else f"query {plane.position + 1}"
         text = (
-            f"A slice of the real {len(plane.values)}-feature model through {through}. The dotted "
-            "line is the k-th distance, but a point inside it can be far off in other features."
+            f"A slice of the real {len(plane.values)}-feature model through {through}. A point that "
+            "looks near can be far off in the other features."
         )
+    if plane.position is not None and plane.outline(1):
+        text += " The dotted line is the k-th distance."
     if (rows := len(plane.model.dataset.rows)) > MOST_ROWS:
         text += f" About {MOST_ROWS} of {counted(rows, 'row')} are drawn."
     return f"{text} Click to add a query."

@@ -53,6 +53,8 @@ def assert_seats_are_exact(X, Q, k, power):
         return (by_point[:, index.point_of(np.arange(len(X)))],)
 
     (found,) = index.search(Q, k, seats_by_row)
+    # A first small batch is scanned in row order, and a second goes through the tree.
+    np.testing.assert_array_equal(index.search(Q, k, seats_by_row)[0], found)
     for query, seats in zip(Q, found, strict=True):
         gaps = np.abs(X - query)
         unit = np.maximum(gaps.max(axis=1), 1e-300)

@@ -57,7 +57,9 @@ class Projection:
         chosen = np.random.default_rng(0).choice(count, 3 * SAMPLE, replace=False)
         sample = _centred(points[chosen], origin, unit)
         with _one_blas_thread():
-            directions = _leading_directions(sample[:SAMPLE], min(width // 2, MOST_COMPONENTS))
+            directions = _leading_directions(
+                sample[:SAMPLE], min(width // 2, MOST_COMPONENTS, max(100_000 // width, 32))
+            )
             components = _cheapest_components(sample[SAMPLE:], directions, count)
         return cls(origin, unit, directions[:, :components].copy()) if components else None
 
