@@ -159,8 +159,8 @@ def _legend(plane: Plane, *, is_drawing: bool) -> str:
     if plane.is_slice:
         through = "a typical row" if plane.position is None else f"query {plane.position + 1}"
         text = (
-            f"A slice of the real {len(plane.values)}-feature model through {through}. A point that "
-            "looks near can be far off in the other features."
+            f"A slice of the real {len(plane.values)}-feature model through {through}. A point "
+            "that looks near can be far off in the other features."
         )
     if plane.position is not None and plane.outline(1):
         text += " The dotted line is the k-th distance."
