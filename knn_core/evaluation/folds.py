@@ -8,7 +8,7 @@ import pandas as pd
 
 from knn_core.arrays import Array, Flags, Integers
 from knn_core.errors import KNNError, counted, quoted
-from knn_core.search.copies import Copies
+from knn_core.search.copies import Copies, first_appearances
 from knn_core.table.dataset import Dataset
 
 TOO_FEW_TO_SCORE = "Scoring needs two different rows or groups, so as to hold one out. Add rows."
@@ -52,7 +52,7 @@ class Groups:
     def folds(self, dataset: Dataset, rows: Integers, count: int) -> list[Fold]:
         """Deal the groups out class by class. `rows` must be in `dataset.shuffled` order."""
         units = pd.factorize(self.ids[rows])[0]
-        firsts = np.flatnonzero(np.diff(np.maximum.accumulate(units), prepend=-1))
+        firsts = first_appearances(units)
         if len(firsts) < 2:
             raise KNNError(TOO_FEW_TO_SCORE)
         count = min(count, len(firsts))

@@ -23,6 +23,11 @@ def fingerprints(rows: Floats, tags: Integers | None = None) -> Integers:
     return pd.util.hash_array(hashes)
 
 
+def first_appearances(codes: Integers) -> Integers:
+    """Where each code first occurs, for codes numbered in that order, as `pd.factorize` gives."""
+    return np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))
+
+
 @dataclass(frozen=True)
 class Copies:
     """Rows sorted into points. Point i is row `first_rows[i]`, and `counts[i] - 1` later rows."""
@@ -35,8 +40,7 @@ class Copies:
     def among(cls, rows: Floats, tags: Integers | None = None) -> Self:
         """Gather the rows that have the same values and the same tag."""
         point_of_row = pd.factorize(fingerprints(rows, tags))[0]
-        newest = np.maximum.accumulate(point_of_row)
-        first_rows = np.flatnonzero(np.diff(newest, prepend=-1))
+        first_rows = first_appearances(point_of_row)
         # A hash can collide. A row that is unlike its point becomes a point of its own.
         firsts = first_rows[point_of_row]
         unlike = np.zeros(len(rows), bool) if tags is None else tags != tags[firsts]

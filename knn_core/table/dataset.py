@@ -17,7 +17,7 @@ from knn_core.search.copies import fingerprints
 from knn_core.table.categories import Categories
 from knn_core.table.features import Feature
 from knn_core.table.label_choice import holds_classes
-from knn_core.table.roles import CHOSEN, Column, assign_roles, resolve_names
+from knn_core.table.roles import CHOSEN, Column, assign_roles, label_of, resolve_names
 from knn_core.table.scaling import Scaling
 from knn_core.table.settings import Settings
 from knn_core.voting import ClassVoters, NumberVoters, Voters
@@ -72,7 +72,7 @@ class Dataset:
 
     @classmethod
     def from_columns(cls, frame: pd.DataFrame, columns: list[Column]) -> Self:
-        label = next(column for column in columns if column.role == "label")
+        label = label_of(columns)
         profile, classes = label.profile, None
         if profile.numbers and not holds_classes(profile):
             labels: Array = profile.numbers.values

@@ -126,6 +126,11 @@ def assign_roles(frame: pd.DataFrame, settings: Settings) -> list[Column]:
     return [Column(profile, *verdicts[profile.name]) for profile in profiles]
 
 
+def label_of(columns: Iterable[Column]) -> Column:
+    """The label, of which `assign_roles` always gives exactly one."""
+    return next(column for column in columns if column.role == "label")
+
+
 def _chosen_roles(settings: Settings) -> dict[str, Verdict]:
     roles = dict(settings.roles) | dict.fromkeys(settings.features or (), "feature")
     if settings.target is not None:

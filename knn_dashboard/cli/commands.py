@@ -17,6 +17,7 @@ from knn_core.limits import limits
 from knn_core.search.index import expect_one_job
 from knn_core.table.dataset import Dataset
 from knn_core.table.model import with_queries
+from knn_core.table.roles import label_of
 from knn_core.writing import to_csv, to_xlsx
 from knn_dashboard.cli import inputs
 from knn_dashboard.cli.terminal import check_output, notify, printable, progress_bar, write_file
@@ -43,7 +44,7 @@ def inspect(options: Namespace) -> None:
         notices.append(str(error))
     facts: dict[str, Any] = {
         "rows": len(frame),
-        "target": next(column.name for column in columns if column.role == "label"),
+        "target": label_of(columns).name,
         "classes": classes,
         "columns": [
             {

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Mapping
-from contextlib import nullcontext, suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import replace
 from typing import Any
 
@@ -14,7 +14,7 @@ from knn_core.limits import MB
 from knn_core.samples import SAMPLES
 from knn_core.table.dataset import Dataset
 from knn_core.table.features import is_nameless, match_columns
-from knn_core.table.roles import NameFinder
+from knn_core.table.roles import NameFinder, label_of
 from knn_core.workspace import is_workspace
 from knn_dashboard.state import editing
 from knn_dashboard.state.work import EXAMPLE, UNLABELLED, Origin, Snapshot, Upload, Work
@@ -52,7 +52,7 @@ def open_workspace(work: Work, workspace: Workspace, title: str) -> None:
 def take_upload(work: Work, table: str, upload: Upload) -> None:
     """Read a file as the "training", "queries" or "test" table, or as a "workspace"."""
     if table == "workspace" or is_workspace(upload.data):
-        with _large_reads if len(upload.data) > LARGE_FILE else nullcontext():
+        with _turn_to_read(upload):
             open_workspace(work, Workspace.open(upload.data), upload.name)
     elif table == "training":
         _take_training(work, _read(upload))
@@ -73,7 +73,7 @@ def edit_training(work: Work, training: pd.DataFrame, action: str = "the edit") 
     if settings.target is None:
         with suppress(KNNError):
             columns = Dataset.survey(before, settings)[1]
-            settings = replace(settings, target=next(c.name for c in columns if c.role == "label"))
+            settings = replace(settings, target=label_of(columns).name)
     were_numbers = {
         str(name): "number"
         for name, cells in before.select_dtypes("number").items()
@@ -176,8 +176,12 @@ def _change_columns(
     work.change(action, training=training, queries=queries, settings=work.settings.renamed(names))
 
 
+def _turn_to_read(upload: Upload) -> AbstractContextManager[Any]:
+    return _large_reads if len(upload.data) > LARGE_FILE else nullcontext()
+
+
 def _read(upload: Upload, like: pd.DataFrame | None = None) -> Origin:
-    with _large_reads if len(upload.data) > LARGE_FILE else nullcontext():
+    with _turn_to_read(upload):
         table = read_table(upload.data, like=like, **upload.options)
     return Origin(upload.name, table.frame, upload, table)
 

@@ -7,6 +7,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from knn_core.errors import counted
 from knn_core.explanation.plane import Plane
+from knn_core.table.roles import label_of
 from knn_dashboard.figures.neighborhood import MOST_ROWS, blank_sheet, neighborhood
 from knn_dashboard.state import actions, editing
 from knn_dashboard.state.analysis import Analysis
@@ -25,7 +26,7 @@ def show(analysis: Analysis) -> None:
     bar = title_bar("Chart", "chart")
     with calmly(quiet=True):
         features = [column for column in analysis.columns() if column.role == "feature"]
-        label = next(column for column in analysis.columns() if column.role == "label")
+        label = label_of(analysis.columns())
         is_empty = not label.profile.filled
         is_flat = len(features) == 2 and all(c.profile.numbers for c in features)
         can_draw = is_flat and (is_empty or label.type == "category")
@@ -148,7 +149,7 @@ def _draw(
         if plane
         else dict(zip(names, (round(click.x, 1), round(click.y, 1)), strict=True))
     )
-    label = next(column.name for column in analysis.columns() if column.role == "label")
+    label = label_of(analysis.columns()).name
     actions.edit_training(work, editing.with_rows(training, [{**row, label: pen}]))
 
 

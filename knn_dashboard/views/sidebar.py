@@ -8,6 +8,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from knn_core.samples import SAMPLES
 from knn_core.search import METRICS
+from knn_core.table.roles import label_of
 from knn_core.table.settings import SCALINGS
 from knn_dashboard.state import actions
 from knn_dashboard.state.analysis import Analysis
@@ -105,7 +106,7 @@ def _queue_paste(work: Work, table: str) -> None:
 
 def _label(analysis: Analysis) -> None:
     columns, work = analysis.columns(), analysis.work
-    label = next(column for column in columns if column.role == "label")
+    label = label_of(columns)
     st.selectbox(
         "Label column",
         [column.name for column in columns],
