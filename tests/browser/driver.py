@@ -87,6 +87,11 @@ class Dashboard:
     def downloaded_predictions(self):
         return pd.read_csv(io.BytesIO(self.download("download_predictions")))
 
+    def link(self):
+        """Streamlit loads its code block on first use, so the text comes after the run ends."""
+        expect(self["link"]).to_contain_text("?w=", use_inner_text=True)
+        return self["link"].inner_text().strip()
+
     def meta_k(self):
         return self.page.locator(PLOT).evaluate("plot => plot.layout.meta.k")
 

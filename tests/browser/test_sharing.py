@@ -16,7 +16,7 @@ def test_a_link_carries_the_sample_the_queries_and_the_settings(app, visit):
     app.click_chart(12.6, 3.0)
     app.set_k(6)
     app.unfold("Save and share")
-    pupil = visit(app["link"].inner_text().strip())
+    pupil = visit(app.link())
     assert pupil.meta_k() == 6
     assert pupil.download("download_predictions") == app.download("download_predictions")
 
@@ -26,7 +26,7 @@ def test_a_visitors_table_goes_into_a_link_only_when_asked(app, visit):
     app.unfold("Save and share")
     expect(app["link"]).to_have_count(0)
     app.press("link_table")
-    assert visit(app["link"].inner_text().strip()).rows("neighbors") == app.rows("neighbors")
+    assert visit(app.link()).rows("neighbors") == app.rows("neighbors")
 
 
 def test_a_workspace_opens_whole_in_the_page_and_on_the_command_line(app, visit, url, tmp_path):
@@ -86,7 +86,7 @@ def test_behind_nginx_under_a_sub_path(visit, tmp_path):
             assert app.downloaded_predictions()["prediction"].iloc[-1] == "elm"
             app.unfold("Save and share")
             app.press("link_table")
-            assert visit(app["link"].inner_text().strip()).answers() == app.answers()
+            assert visit(app.link()).answers() == app.answers()
 
 
 def test_installed_outside_the_checkout(visit, tmp_path):
