@@ -28,6 +28,11 @@ def best_of(work, repeats=5, budget=2.0):
     return min(times)
 
 
+def in_turns(*works, rounds=9):
+    """The median time of each. Taking turns spreads the machine's slow spells evenly."""
+    return np.median([list(map(seconds, works)) for _ in range(rounds)], axis=0)
+
+
 @contextmanager
 def watching_memory(process=None):
     """Samples resident memory. Gives `before` and, after the block, `peak`, in MB."""

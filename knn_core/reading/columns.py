@@ -83,10 +83,14 @@ def typed_frame(
 
 
 def text_series(cells: Cells, *, as_category: bool = False) -> pd.Series:
-    """Trimmed text, with NaN for empty cells."""
-    cells = trimmed(cells)
-    series = pd.Series(pc.if_else(pc.equal(cells, ""), None, cells), dtype="str")
+    series = pd.Series(tidy_text(cells), dtype="str")
     return series.astype("category") if as_category else series
+
+
+def tidy_text(cells: Cells) -> Cells:
+    """Trimmed text, with nulls for empty cells."""
+    cells = trimmed(cells)
+    return pc.if_else(pc.equal(cells, ""), None, cells)
 
 
 def _decimal_mark(columns: list[Cells], separator: str | None) -> str | None:

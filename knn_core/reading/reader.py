@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from knn_core.errors import KNNError, check_choice, quoted
 from knn_core.limits import MB, limits
-from knn_core.reading.bulk import SMALLEST_FILE, both_ends, read_in_bulk
+from knn_core.reading.bulk import SMALLEST_FILE, excerpts, read_in_bulk
 from knn_core.reading.columns import typed_frame
 from knn_core.reading.declared import is_arff, orange_layout, read_arff
 from knn_core.reading.delimited import decode, read_delimited
@@ -63,8 +63,8 @@ def read_table(
     source = source if isinstance(source, str | PathLike) else read_bytes(source)
     with suppress(KNNError, OSError), _opened(source) as file:  # the careful reader says why
         if SMALLEST_FILE < file.size() <= limits().file_mb * MB:
-            ends = both_ends(file)
-            if b"\0" not in ends and (table := read_in_bulk(file, ends, read(ends))):
+            lines = excerpts(file)
+            if b"\0" not in lines and (table := read_in_bulk(file, read(lines))):
                 return table
     return read(read_bytes(source))
 

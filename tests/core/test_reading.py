@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from knn_core import KNNError, TableModel, read_table
 from knn_core.limits import MB, Limits, limits
-from knn_core.reading import reader
+from knn_core.reading import bulk, reader
 from knn_core.writing import to_csv, to_xlsx
 from tests.conftest import MARKUP, PUBLIC_TABLES
 from tests.tables import workbook
@@ -291,31 +291,56 @@ def test_a_broken_file_gets_its_cause(content, message):
         read(content)
 
 
-BULK_SURPRISES = {
+BULK_COPES = {
     "none": "",
     "blanks": "NA,,thé\n",
     "a fraction among whole numbers": "1,2.5,thé\n",
+    "padding and a guard": "1,2, thé\n1,2,'=1\n1,2,\n",
+    "quotes": '1,"2","a, ""b"""\n',
+}
+BULK_GIVES_UP = {
     "a stray": "<0.05,2,thé\n",
     "infinity": "inf,2,thé\n",
-    "padding and a guard": "1,2, thé\n1,2,'=1\n1,2,\n",
-    "an empty row": ",,\n\n",
+    "an empty row": ",,\n",
+    "an empty line": "\n",
+    "a short row": "1,2\n",
     "the header again": f"{HEADER}\n",
     "two lines in a cell": '1,2,"a\r\nb"\n',
     "a long code": "1,123456789012345678,thé\n",
 }
 
 
-@pytest.mark.parametrize("surprise", BULK_SURPRISES)
-def test_a_large_file_reads_as_a_small_one_would_whatever_its_middle_holds(monkeypatch, surprise):
-    text = f"{CSV}{BODY * 900}{BULK_SURPRISES[surprise]}{BODY * 400}"
+def assert_large_reads_as_small(monkeypatch, text, *, in_bulk):
     careful = read(text)
-    monkeypatch.setattr(reader, "SMALLEST_FILE", 1000)
-    if surprise in ("none", "blanks", "padding and a guard"):
+    monkeypatch.setattr(reader, "SMALLEST_FILE", 100_000)
+    monkeypatch.setattr(bulk, "PIECE_BYTES", 20_000)
+    if in_bulk:
         once = [text.encode()]  # the careful reader would ask a second time
         monkeypatch.setattr(reader, "read_bytes", lambda _: once.pop())
     quick = read(text)
     pd.testing.assert_frame_equal(quick.frame, careful.frame)
     assert quick.notices == careful.notices
+
+
+@pytest.mark.parametrize("surprise", BULK_COPES | BULK_GIVES_UP)
+def test_a_large_file_reads_as_a_small_one_would_whatever_its_middle_holds(monkeypatch, surprise):
+    text = f"{CSV}{BODY * 900}{(BULK_COPES | BULK_GIVES_UP)[surprise]}{BODY * 900}"
+    assert_large_reads_as_small(monkeypatch, text, in_bulk=surprise in BULK_COPES)
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        lambda text: text.replace("\n", "\r\n"),
+        lambda text: "\ufeff" + text.partition("\n")[2],
+        lambda text: text.replace(",", ";").replace(".", ","),
+        lambda text: text + "\n\n",
+        lambda text: text.rstrip(),
+    ],
+    ids=["crlf", "a mark and no header", "decimal commas", "empty last lines", "no last line end"],
+)
+def test_a_large_file_is_read_in_bulk_however_it_was_saved(monkeypatch, saved):
+    assert_large_reads_as_small(monkeypatch, saved(CSV + BODY * 1800), in_bulk=True)
 
 
 def test_a_missing_file_gets_its_name(tmp_path):
