@@ -1,4 +1,4 @@
-"""Every k at once, the cost and worth of verdicts, and tuning beside scikit-learn."""
+"""Every k at once, and tuning beside scikit-learn."""
 
 import time
 import warnings
@@ -31,58 +31,10 @@ def every_k():
     print(f" ({ours / theirs:.2f} of its time).")
 
 
-def verdict_cost(rows, queries, numbers, categories):
-    training, batch = (inputs.table(n, numbers, categories, seed=n) for n in (rows, queries))
-    without, with_ = (
-        best_of(lambda on=on: TableModel().fit(training).predict(batch, verdicts=on), 9)
-        for on in (False, True)
-    )
-    model = TableModel().fit(training)
-    alone, judged = (
-        best_of(lambda on=on: model.predict(batch, verdicts=on), 9) for on in (False, True)
-    )
-    row(
-        f"{rows:,} × {queries:,} × {numbers + categories}",
-        ms(without),
-        f"{with_ / without - 1:+.0%}",
-        ms(alone),
-        f"{judged / alone - 1:+.0%}",
-    )
-
-
 def classification_tables():
     tables = inputs.public_tables() | {"digits": datasets.load_digits(as_frame=True).frame}
     models = {name: TableModel().fit(frame) for name, frame in tables.items()}
     return {name: model for name, model in models.items() if model.classes_ is not None}
-
-
-def verdict_worth(models):
-    heading("Held-out rows", "Clear", "Unfamiliar", "Error, all", "Error, clear")
-    ratios, unfamiliar = [], []
-    for name, model in models.items():
-        dataset, parts = model.dataset, []
-        settings = Settings(model.target_, model.features_, types={model.target_: "category"})
-        for fold in Exam(dataset, 5, None, None).folds:
-            train, test = (
-                dataset.frame.take(dataset.rows[rows]) for rows in (fold.train, fold.test)
-            )
-            found = TableModel.from_settings(settings).fit(train).predict(test)
-            truth = dataset.as_labels(dataset.labels[fold.test]).to_numpy()
-            parts.append(found[["verdict"]].assign(wrong=found["prediction"].to_numpy() != truth))
-        found = pd.concat(parts)
-        is_clear, error = found["verdict"] == "clear", found["wrong"].mean()
-        unfamiliar.append((found["verdict"] == "unfamiliar").mean())
-        ratios += [found["wrong"][is_clear].mean() / error] if error and is_clear.any() else []
-        row(
-            name,
-            *(
-                f"{x:.1%}"
-                for x in (is_clear.mean(), unfamiliar[-1], error, found["wrong"][is_clear].mean())
-            ),
-        )
-    print(f"\nMedian error of clear rows ÷ all rows: {np.median(ratios):.2f}", end="; ")
-    print(f"at most 0.5 on {np.sum(np.array(ratios) <= 0.5)} of {len(ratios)} tables.", end=" ")
-    print(f"Mean unfamiliar: {np.mean(unfamiliar):.1%}.")
 
 
 def peer_errors(dataset):
@@ -144,20 +96,4 @@ def tuning(models):
 if __name__ == "__main__":
     warnings.filterwarnings("ignore", "The least populated class")
     every_k()
-    heading(
-        "Rows × queries × columns",
-        "Fit and predict, ms",
-        "With verdicts",
-        "Predict alone, ms",
-        "With verdicts",
-    )
-    for shape in [
-        (200_000, 50_000, 8, 0),
-        (50_000, 200_000, 2, 0),
-        (50_000, 50_000, 6, 3),
-        (20_000, 20_000, 60, 0),
-    ]:
-        verdict_cost(*shape)
-    tables = classification_tables()
-    verdict_worth(tables)
-    tuning(tables)
+    tuning(classification_tables())

@@ -30,7 +30,7 @@ class TrackRecord:
         dataset, k, leaving = model.dataset, model.settings.k, self._leaving
         if k > leaving.largest_k:
             return pd.DataFrame({"rows": [], "score": []})
-        familiar, depth = model.familiarity(), min(k + judging.LOOK_AHEAD, leaving.largest_k)
+        familiar, depth = model.familiarity(), judging.depth_for(k, leaving.largest_k)
 
         def summarise(neighbors: Neighbors) -> tuple[Integers, Array]:
             absent = self._rows[neighbors.queries]

@@ -111,7 +111,7 @@ class Dataset:
             *(feature.values for feature in self.features[:: len(self.features) // 32 + 1]),
             self.labels,
         ):
-            hashes = fingerprints(np.nan_to_num(values.astype(np.float64))[:, None], hashes)
+            hashes = fingerprints(np.where(np.isnan(values), 0.0, values)[:, None], hashes)
         return hashes.argsort()
 
     def unlabelled(self) -> pd.DataFrame:

@@ -151,7 +151,7 @@ class TableModel:
     def _vote(self, batch: Queries, verdicts: bool, keep: bool) -> tuple[Array, ...]:
         """Findings, answers, the winner's share or the spread, ties, and every class's share."""
         fit, k = self.fitted, self.settings.k
-        depth = min(k + judging.LOOK_AHEAD * verdicts, len(self.dataset.rows))
+        depth = judging.depth_for(k, len(self.dataset.rows)) if verdicts else k
         familiar = self.familiarity() if verdicts else None
 
         def summarise(neighbors: Neighbors) -> tuple[Array, ...]:

@@ -18,7 +18,8 @@ from knn_core.voting import ClassVoters, Election
 VERDICTS = ("unanswered", "unfamiliar", "tied", "contested", "clear")
 CLEAR_SHARE = 0.8
 CLEAR_SPREAD = 0.5  # of the label's standard deviation
-LOOK_BACK, LOOK_AHEAD = 4, 2  # how far k is moved to see whether the answer holds
+LOOK_BACK = 4  # how far k is lowered to see whether the answer holds
+ENOUGH_VOTERS = 3  # fewer agree too easily, so a verdict asks at least this many
 REFERENCE_ROWS = 500
 
 # A finding is one of these kinds and a number, packed as `number * KINDS + kind`.
@@ -79,6 +80,11 @@ class Familiarity:
             findings[outside] = column * KINDS + OUT_OF_RANGE
 
 
+def depth_for(k: int, largest_k: int) -> int:
+    """How many neighbours a verdict at k draws on."""
+    return max(k, min(ENOUGH_VOTERS, largest_k))
+
+
 def judge(
     fit: Fit,
     familiar: Familiarity,
@@ -87,10 +93,7 @@ def judge(
     depth: int,
     absent: Integers | None = None,
 ) -> Judged:
-    """Vote, and find the main thing to say about each vote.
-
-    The neighbours reach to `depth`: k + LOOK_AHEAD, or as far as the table allows.
-    """
+    """Vote, and find the main thing to say about each vote. The neighbours reach to `depth`."""
     voters = fit.voters
     outcome: tuple[Array, ...]
     if isinstance(voters, ClassVoters):
@@ -149,18 +152,14 @@ def _judge_election(
         share < CLEAR_SHARE, percent.clip(max=79) * KINDS + SPLIT, percent * KINDS + AGREED
     )
     findings[election.tied] = LEVEL
-    # Only a dissenter within reach can upset an answer, so most rows need no second vote.
-    reach = neighbors.distances <= neighbors.radius(depth)[:, None] * (1 + TOLERANCE)
-    width = np.count_nonzero(reach.any(axis=0))
-    dissent = voters.point_labels.take(neighbors.points[:, :width].T) != election.answers
-    rows = np.flatnonzero((share >= CLEAR_SHARE) & (dissent & reach.T[:width]).any(axis=0))
+    # A unanimous vote stays so with fewer voters, which spares most rows a second vote.
+    rows = np.flatnonzero((share >= CLEAR_SHARE) & ((share < 1) | (depth > k)))
     for other in _nearby(voters, k, depth):
         if not len(rows):
             break
-        winners = election.answers[rows]
         again = voters.vote(neighbors.only(rows), other, None if absent is None else absent[rows])
-        kept = again.shares[np.arange(len(rows)), winners] * (1 + TOLERANCE)
-        changed, faded = again.answers != winners, (kept < CLEAR_SHARE) & (other > k)
+        changed = again.answers != election.answers[rows]
+        faded = (again.shares.max(axis=1) * (1 + TOLERANCE) < CLEAR_SHARE) & (other >= k - 1)
         findings[rows[faded]] = other * KINDS + FADING
         findings[rows[changed]] = other * KINDS + UNSTEADY
         rows = rows[~changed & ~faded]
@@ -171,8 +170,10 @@ def _nearby(voters: ClassVoters, k: int, depth: int) -> list[int]:
     """The other values of k to try, for an answer that has a clear share at k."""
     smaller = range(k - 1, max(k - LOOK_BACK, 1) - 1, -1)
     is_plain = voters.weights == "uniform" and voters.class_weight is None
-    # Plain votes leave dissenters at most a fifth of k seats, and they need half of a smaller k.
-    upsets = [n for n in smaller if not is_plain or n / 2 <= k * (1 - CLEAR_SHARE) + 0.01]
+    # Plain votes that are clear at k - 1 leave dissenters a fifth of those seats at most, and
+    # they need half of a smaller k.
+    most_dissent = (k - 1) * (1 - CLEAR_SHARE) + 0.01
+    upsets = [n for n in smaller if n == k - 1 or not is_plain or n / 2 <= most_dissent]
     return [depth] * (depth > k) + upsets
 
 

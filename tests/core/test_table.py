@@ -295,11 +295,11 @@ def test_a_clear_answer_has_most_of_the_vote_and_holds_at_nearby_k(seed, setting
     model, k = TableModel.from_settings(settings).fit(frame[:45]), settings.k
     found = model.predict(frame[45:]).query("verdict != 'unfamiliar'")
     steady = found["vote_share"] >= 0.8 - 1e-9
-    for other in (*range(max(k - 4, 1), k), k + 2):
+    for other in (*range(max(k - 4, 1), k), max(k, 3)):
         nearby = model.revoted(other, settings.weights, settings.class_weight)
         again = nearby.predict(frame.loc[found.index])
         steady &= again["prediction"] == found["prediction"]
-        steady &= (again["vote_share"] >= 0.8 - 1e-9) | (other < k)
+        steady &= (again["vote_share"] >= 0.8 - 1e-9) | (other < k - 1)
     assert ((found["verdict"] == "clear") == steady).all()
 
 
