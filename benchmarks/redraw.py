@@ -14,9 +14,9 @@ from tests import server
 from tests.browser.driver import PLOT
 
 PAGES = Path(__file__).parent / "pages"
-# The page's own clock, from the key press to the frame after Plotly holds the new figure.
-TIME_A_STEP = """(plot) => {
-  const k = () => document.querySelector(plot)?.layout?.meta?.k;
+# The page's own clock, from the key press to the frame after a reading of k has gone up.
+TIME_A_STEP = """([plot, reading]) => {
+  const k = () => eval(reading)(document.querySelector(plot));
   const before = k();
   window.step = new Promise((resolve) => addEventListener("keydown", () => {
     const start = performance.now();
@@ -25,20 +25,41 @@ TIME_A_STEP = """(plot) => {
     look();
   }, {once: true, capture: true}));
 }"""
+DRAWN, CONFIRMED = "plot => plot?.layout?.meta?.k", "plot => plot.latest.k"
 
 
-def median_step(app, steps=11):
+def step_times(app, reading=DRAWN, steps=11, pause_ms=500):
     """Every step goes to a k that the page has not shown before."""
     times = []
     app.page.wait_for_timeout(3000)
     for _ in range(steps):
-        app.page.evaluate(TIME_A_STEP, PLOT)
-        with app.rerun():
-            app["k"].get_by_role("slider").press("ArrowRight")
-            times.append(app.page.evaluate("window.step"))
-        app.page.wait_for_timeout(300)
-    app.page.context.close()
+        app.page.evaluate(TIME_A_STEP, [PLOT, reading])
+        app["k"].get_by_role("slider").press("ArrowRight")
+        times.append(app.page.evaluate("window.step"))
+        app.page.wait_for_timeout(pause_ms)
+    return times
+
+
+def median_step(browser, script, steps=11, **environment):
+    with server.streamlit(script, **environment) as (url, _):
+        app = visitor(browser).open(url)
+        times = step_times(app, steps=steps)
+        app.page.context.close()
     return statistics.median(times)
+
+
+def our_steps(browser, table):
+    """The median step; the mean of steps with no pause; and the median wait for the server."""
+    with server.streamlit() as (url, _):
+        app = visitor(browser).open(url)
+        app.upload("training_upload", table)
+        times = (
+            statistics.median(step_times(app)),
+            statistics.mean(step_times(app, pause_ms=0)),
+            statistics.median(step_times(app, CONFIRMED)),
+        )
+        app.page.context.close()
+    return times
 
 
 def cold_start(browser, script, **environment):
@@ -52,10 +73,17 @@ def cold_start(browser, script, **environment):
 
 
 def main(browser, file):
-    with server.streamlit(PAGES / "near_empty.py") as (url, _):
-        floor = median_step(visitor(browser).open(url))
+    floor = median_step(browser, PAGES / "near_empty.py")
     print(f"\nA near-empty page takes {ms(floor)} ms.")
-    heading("Rows × features", "Ours, ms", "Ours ÷ near-empty", "Usual page, ms", "Usual ÷ ours")
+    heading(
+        "Rows × features",
+        "Ours, ms",
+        "Ours ÷ near-empty",
+        "Usual page, ms",
+        "Usual ÷ ours",
+        "No pause, ms",
+        "Confirmed, ms",
+    )
     for rows, numbers, categories in [
         (300, 2, 0),
         (30_000, 2, 0),
@@ -63,16 +91,18 @@ def main(browser, file):
         (200_000, 20, 3),
     ]:
         file.write_bytes(to_csv(inputs.table(rows, numbers, categories)))
-        with server.streamlit() as (url, _):
-            app = visitor(browser).open(url)
-            app.upload("training_upload", file.read_bytes())
-            ours = median_step(app)
+        ours, *others = our_steps(browser, file.read_bytes())
         beside = "", ""
         if rows <= 30_000:
-            with server.streamlit(PAGES / "usual.py", TABLE=str(file)) as (url, _):
-                usual = median_step(visitor(browser).open(url), 5)
+            usual = median_step(browser, PAGES / "usual.py", 5, TABLE=str(file))
             beside = ms(usual), f"{usual / ours:.1f}"
-        row(f"{rows:,} × {numbers + categories}", ms(ours), f"{ours / floor:.2f}", *beside)
+        row(
+            f"{rows:,} × {numbers + categories}",
+            ms(ours),
+            f"{ours / floor:.2f}",
+            *beside,
+            *map(ms, others),
+        )
 
     file.write_bytes(to_csv(inputs.table(10, 2)))
     ours, usual = (

@@ -80,7 +80,10 @@ class Plane:
         while coarseness < 16 and ACROSS * DOWN * settings.k > KEPT_NEIGHBORS * coarseness**2:
             coarseness *= 2
         if coarseness not in self._grids:
-            self._grids = {coarseness: self._grid(coarseness)}
+            # The last one stays too, or stepping k to and fro would search each time.
+            self._grids = dict(list(self._grids.items())[-1:]) | {
+                coarseness: self._grid(coarseness)
+            }
         grid = self._grids[coarseness]
         (answers,) = grid.search.search(
             settings.k, lambda block: voters.vote(block, settings.k)[:1]

@@ -44,6 +44,11 @@ class Memo:
     def peek(self, name: str) -> Any:
         return self._slots.get(name, ((), None))[1]
 
+    def copy(self) -> "Memo":
+        other = Memo()
+        other._slots.update(self._slots)
+        return other
+
     def clear(self) -> None:
         self._slots.clear()
 
@@ -58,6 +63,12 @@ class Analysis:
     def __init__(self, work: Work) -> None:
         self.work = work
         self.memo = Memo()
+
+    def with_k(self, k: int) -> "Analysis":
+        """What a step to another k would show. It shares this one's searches."""
+        other = Analysis(self.work.with_k(k))
+        other.memo = self.memo.copy()
+        return other
 
     def columns(self) -> list[Column]:
         training, s = self.work.workspace.training, self.work.settings

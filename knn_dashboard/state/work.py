@@ -1,5 +1,6 @@
 """One visitor's work: the workspace, where it came from, and the way back."""
 
+import copy
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -96,6 +97,13 @@ class Work:
         settings = replace(self.settings, **dials)
         self.now = replace(self.now, workspace=replace(self.workspace, settings=settings))
         self.stopped.clear()
+
+    def with_k(self, k: int) -> "Work":
+        """A copy to look at, not to change."""
+        other = copy.copy(self)
+        other.stopped = set()
+        other.turn(k=k)
+        return other
 
     def change(self, action: str, **fields: Any) -> None:
         """Change some of the workspace's fields, in a way that can be undone."""

@@ -76,8 +76,10 @@ export default function ({ parentElement, data, setTriggerValue }) {
   }
   plot.style.height = `${data.height}px`;
   plot.setAttribute("aria-label", data.description);
-  Object.assign(plot, { input: data, send: setTriggerValue });
-  draw(plot);
+  plot.show = (input) => draw(Object.assign(plot, { input, send: setTriggerValue }));
+  plot.latest = data;
+  if (data.k && window.knnOnArrival) window.knnOnArrival(plot);
+  else plot.show(data);
   return () => {
     plot.resizes.disconnect();
     window.Plotly?.purge(plot);

@@ -7,6 +7,7 @@ import streamlit as st
 from knn_core.errors import counted, quoted
 from knn_dashboard.state.analysis import Analysis
 from knn_dashboard.views import map_panel, neighbors, predictions, tables, why
+from knn_dashboard.views.lookahead import Lookahead
 from knn_dashboard.views.messages import calmly, caption, working
 
 PREDICTING = "Predicting"
@@ -25,17 +26,20 @@ def show(analysis: Analysis) -> None:
             analysis.predictions()
     if PREDICTING in analysis.work.stopped:
         return
+    lookahead = Lookahead(analysis)
     with answers:
-        predictions.show(analysis)
+        predictions.show(analysis, lookahead)
     # The chart's k tells that a redraw is over, so everything else is sent before it.
     above, below = right.container(), right.container()
     with below:
-        neighbors.show(analysis)
+        neighbors.show(analysis, lookahead)
     with above:
-        map_panel.show(analysis)
+        map_panel.show(analysis, lookahead)
     if (fold := st.expander("Why this answer?", key="why fold", on_change="rerun")).open:
         with fold, calmly(quiet=True):
             why.show(analysis)
+    with calmly(quiet=True):
+        lookahead.send()
 
 
 def _settings_line(analysis: Analysis) -> None:

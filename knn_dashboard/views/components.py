@@ -1,7 +1,7 @@
-"""The page's three small browser components: a chart, a read-only table and an unload guard."""
+"""The page's own browser components: a chart, a read-only table and an unload guard."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import streamlit as st
@@ -28,13 +28,34 @@ class Row:
     pick: int | None = None  # what a click on the row reports
 
 
+@dataclass(frozen=True)
+class Panel:
+    """A chart or a table, ready to be shown."""
+
+    kind: str
+    key: str
+    data: dict[str, Any]
+    on_click: Callable[[dict[str, Any]], Any]
+
+    def at_k(self, k: int) -> "Panel":
+        """Marked so that the browser can exchange it for the same panel at another k."""
+        return replace(self, data=self.data | {"key": self.key, "k": k})
+
+    def show(self) -> None:
+        def dispatch() -> None:
+            if (click := st.session_state[self.key].get("click")) is not None:
+                self.on_click(click)
+
+        component(self.kind)(key=self.key, data=self.data, on_click_change=action(dispatch))
+
+
 def chart(
     figure: Figure,
     key: str,
     description: str,
     height: int,
     on_click: Callable[[Click], None] | None = None,
-) -> None:
+) -> Panel:
     data = {
         "spec": to_json(figure),
         "height": height,
@@ -42,7 +63,7 @@ def chart(
         "clickable": on_click is not None,
         "zoomable": not figure["layout"]["xaxis"]["fixedrange"],
     }
-    _mount("chart", key, data, "click", lambda event: on_click and on_click(Click(**event)))
+    return Panel("chart", key, data, lambda event: on_click and on_click(Click(**event)))
 
 
 def listing(
@@ -52,25 +73,15 @@ def listing(
     height: int,
     numeric: Sequence[bool] = (),
     on_pick: Callable[[int], None] | None = None,
-) -> None:
+) -> Panel:
     data = {
         "columns": list(columns),
         "numeric": list(numeric),
         "rows": [vars(row) for row in rows],
         "height": height,
     }
-    _mount("listing", key, data, "pick", lambda event: on_pick and on_pick(event["value"]))
+    return Panel("listing", key, data, lambda event: on_pick and on_pick(event["value"]))
 
 
 def unload_guard(*, unsaved: bool) -> None:
     component("guard")(key="guard", data={"unsaved": unsaved})
-
-
-def _mount(
-    name: str, key: str, data: dict[str, Any], event: str, handle: Callable[[Any], Any]
-) -> None:
-    def dispatch() -> None:
-        if (value := st.session_state[key].get(event)) is not None:
-            handle(value)
-
-    component(name)(key=key, data=data, **{f"on_{event}_change": action(dispatch)})

@@ -119,7 +119,7 @@ def _curve(analysis: Analysis) -> None:
         disabled=k == best,
         on_click=action(actions.choose_k, analysis.work, best),
     )
-    chart(scores.by_k(curve, k), "k_curve", "The score at every k", 340, choose)
+    chart(scores.by_k(curve, k), "k_curve", "The score at every k", 340, choose).show()
     sampled = f" {curve.rows:,} rows were scored against the whole table." * (
         curve.rows < len(analysis.dataset().rows)
     )
@@ -136,13 +136,15 @@ def _details(analysis: Analysis, evaluation: Evaluation) -> None:
             "fit",
             "Predicted against actual values",
             380,
-        )
+        ).show()
         return
     left, right = st.columns([11, 9], gap="medium")
     with left:
         st.subheader("What is taken for what", anchor=False)
         height = min(200 + 30 * len(evaluation.classes), 560)
-        chart(scores.confusion(evaluation.confusion()), "confusion", "Confusion matrix", height)
+        chart(
+            scores.confusion(evaluation.confusion()), "confusion", "Confusion matrix", height
+        ).show()
         rows = [
             Row(
                 [
@@ -159,10 +161,10 @@ def _details(analysis: Analysis, evaluation: Evaluation) -> None:
             "per_class",
             260,
             [False] + [True] * 4,
-        )
+        ).show()
         caption(
             "Precision: how often that answer is right. Recall: how much of the class is found."
         )
     with right:
         st.subheader("Found against false alarms (ROC)", anchor=False)
-        chart(scores.roc(evaluation, palette_of(analysis)), "roc", "ROC curves", 400)
+        chart(scores.roc(evaluation, palette_of(analysis)), "roc", "ROC curves", 400).show()

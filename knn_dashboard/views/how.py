@@ -70,7 +70,7 @@ def _walk_through(analysis: Analysis, explanation: Explanation) -> None:
             layers=layers,
             linked=linked,
         )
-        chart(figure, "step_chart", "The query and the rows in this step", 380)
+        chart(figure, "step_chart", "The query and the rows in this step", 380).show()
 
 
 def _table(analysis: Analysis, step: Step) -> None:
@@ -93,7 +93,7 @@ def _table(analysis: Analysis, step: Step) -> None:
         for name, *values in table.itertuples(name=None)
     ]
     numeric = [False, *(dtype.kind in "iuf" for dtype in table.dtypes)]
-    listing([str(table.index.name), *table.columns], rows, "step_table", 345, numeric)
+    listing([str(table.index.name), *table.columns], rows, "step_table", 345, numeric).show()
 
 
 def _code() -> None:

@@ -67,7 +67,9 @@ def column_relevance(analysis: Analysis) -> None:
     for place, (values, title, number) in zip(st.columns(2, gap="medium"), charts, strict=False):
         with place:
             height = 60 + 24 * min(len(names), scores.MOST_BARS)
-            chart(scores.column_bars(pd.Series(values, names), title, number), title, title, height)
+            chart(
+                scores.column_bars(pd.Series(values, names), title, number), title, title, height
+            ).show()
 
 
 def _ask_to_tune(analysis: Analysis) -> None:
@@ -114,7 +116,7 @@ def _proposed_labels(analysis: Analysis, finding: Finding) -> None:
         f"proposed {finding.kind}",
         150,
         on_pick=lambda row: _relabel(analysis, {row: finding.labels[row]}),
-    )
+    ).show()
 
 
 def _outcome(result: Tuning) -> None:

@@ -42,7 +42,7 @@ def _k() -> None:
         with place:
             figure, accuracy = _picture("moons", ("x", "y"), value, "standard")
             st.markdown(f"**k = {value}**: {accuracy:.0%} right on unseen rows")
-            chart(figure, f"lesson_k_{name}", f"Regions at k = {value}", HEIGHT)
+            chart(figure, f"lesson_k_{name}", f"Regions at k = {value}", HEIGHT).show()
 
 
 def _scaling() -> None:
@@ -57,7 +57,7 @@ def _scaling() -> None:
         with place:
             figure, accuracy = _picture("wines", ("proline", "flavanoids"), k, scaling)
             st.markdown(f"**{title}**: {accuracy:.0%} right on unseen rows, from these two columns")
-            chart(figure, f"lesson_scaling_{scaling}", f"{title} regions", HEIGHT)
+            chart(figure, f"lesson_scaling_{scaling}", f"{title} regions", HEIGHT).show()
 
 
 def _ties() -> None:
@@ -79,7 +79,7 @@ def _ties() -> None:
         "lesson_vote",
         "Shares of the vote",
         40,
-    )
+    ).show()
     st.markdown(markdown(explanation.sentence()))
 
 

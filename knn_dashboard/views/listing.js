@@ -24,8 +24,7 @@ function fill(td, cell) {
   if (cell.hint) td.title = cell.hint;
 }
 
-export default function ({ parentElement, data, setTriggerValue }) {
-  const frame = parentElement.querySelector(".knn-listing") ?? element(parentElement, "div", "knn-listing");
+function draw(frame, data, send) {
   frame.style.maxHeight = `${data.height}px`;
   const table = document.createElement("table");
   const align = (column) => (data.numeric[column] ? "number" : "");
@@ -41,9 +40,17 @@ export default function ({ parentElement, data, setTriggerValue }) {
     });
     if (row.pick !== null) {
       tr.tabIndex = 0;
-      tr.onclick = () => setTriggerValue("pick", { value: row.pick });
+      tr.onclick = () => send("click", { value: row.pick });
       tr.onkeydown = (event) => event.key === "Enter" && tr.click();
     }
   }
   frame.replaceChildren(table);
+}
+
+export default function ({ parentElement, data, setTriggerValue }) {
+  const frame = parentElement.querySelector(".knn-listing") ?? element(parentElement, "div", "knn-listing");
+  frame.show = (shown) => draw(frame, shown, setTriggerValue);
+  frame.latest = data;
+  if (data.k && window.knnOnArrival) window.knnOnArrival(frame);
+  else frame.show(data);
 }

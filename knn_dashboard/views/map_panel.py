@@ -12,7 +12,8 @@ from knn_dashboard.figures.neighborhood import MOST_ROWS, blank_sheet, neighborh
 from knn_dashboard.state import actions, editing
 from knn_dashboard.state.analysis import Analysis
 from knn_dashboard.views.cells import palette_of
-from knn_dashboard.views.components import Click, chart
+from knn_dashboard.views.components import Click, Panel, chart
+from knn_dashboard.views.lookahead import Lookahead
 from knn_dashboard.views.messages import calmly, caption, working
 from knn_dashboard.views.widgets import title_bar
 
@@ -22,7 +23,7 @@ DESCRIPTION = "Training rows and queries, on the regions where each answer wins"
 Ranges = tuple[tuple[float, float], ...]
 
 
-def show(analysis: Analysis) -> None:
+def show(analysis: Analysis, lookahead: Lookahead) -> None:
     bar = title_bar("Chart", "chart")
     with calmly(quiet=True):
         features = [column for column in analysis.columns() if column.role == "feature"]
@@ -40,38 +41,42 @@ def show(analysis: Analysis) -> None:
                 DESCRIPTION,
                 HEIGHT,
                 partial(_draw, analysis, names, pen, None),
-            )
+            ).show()
             caption("Click to draw a training point, or type rows into the table.")
         else:
-            _map(analysis, bar, pen)
+            _map(analysis, lookahead, bar, pen)
 
 
-def _map(analysis: Analysis, bar: DeltaGenerator, pen: str | None) -> None:
-    work, model = analysis.work, analysis.model()
+def _map(analysis: Analysis, lookahead: Lookahead, bar: DeltaGenerator, pen: str | None) -> None:
     with working("Drawing the regions"):
         axes = _axes(analysis, bar)
-        origin = work.now.training_origin
         sheet: Ranges = ()
         if pen is not None:  # the axes must not move under a hand that is drawing
+            origin = analysis.work.now.training_origin
             sheet = analysis.memo.get("sheet", (origin,), lambda: _ranges(analysis.plane(axes)))
         plane = analysis.plane(axes, sheet)
-        answered = plane.queries is not None and plane.position is not None
-        predictions = analysis.predictions() if answered else None
-        figure = neighborhood(
-            plane,
-            model,
-            palette_of(analysis),
-            predictions,
-            analysis.explanation() if answered else None,
-        )
-    figure["layout"]["uirevision"] = f"{id(origin)} {axes}"
+        lookahead.show(partial(_chart, plane=plane, axes=axes, pen=pen))
+    caption(_legend(plane, is_drawing=pen is not None))
+
+
+def _chart(
+    analysis: Analysis, plane: Plane, axes: tuple[str, ...] | None, pen: str | None
+) -> Panel:
+    answered = plane.queries is not None and plane.position is not None
+    figure = neighborhood(
+        plane,
+        analysis.model(),
+        palette_of(analysis),
+        analysis.predictions() if answered else None,
+        analysis.explanation() if answered else None,
+    )
+    figure["layout"]["uirevision"] = f"{id(analysis.work.now.training_origin)} {axes}"
     on_click = (
         partial(_ask, analysis, plane)
         if pen is None
         else partial(_draw, analysis, list(axes or ()), pen, plane)
     )
-    chart(figure, "chart", DESCRIPTION, HEIGHT, on_click)
-    caption(_legend(plane, is_drawing=pen is not None))
+    return chart(figure, "chart", DESCRIPTION, HEIGHT, on_click)
 
 
 def _ranges(plane: Plane) -> Ranges:

@@ -53,7 +53,7 @@ def show(analysis: Analysis, evaluation: Evaluation) -> None:
                 "mistakes",
                 neighbors.HEIGHT,
                 on_pick=lambda row: st.session_state.update({CHOSEN: row}),
-            )
+            ).show()
     with right, calmly():
         _inspect(analysis, evaluation, chosen)
 
@@ -75,7 +75,7 @@ def _inspect(analysis: Analysis, evaluation: Evaluation, row: int) -> None:
         analysis,
         explain(model, query, without=row if is_training_row else None),
         "mistake_neighbors",
-    )
+    ).show()
     own = ", ".join(
         f"{quoted(name)} {quoted(shown(value) or 'blank')}"
         for name, value in list(values.items())[:8]

@@ -9,7 +9,8 @@ from knn_core.explanation import Explanation
 from knn_dashboard.figures.style import shown
 from knn_dashboard.state.analysis import Analysis
 from knn_dashboard.views.cells import label_cell
-from knn_dashboard.views.components import Row, listing
+from knn_dashboard.views.components import Panel, Row, listing
+from knn_dashboard.views.lookahead import Lookahead
 from knn_dashboard.views.messages import calmly
 from knn_dashboard.views.widgets import title_bar
 
@@ -17,7 +18,7 @@ MOST_COLUMNS, MOST_ROWS = 45, 120
 HEIGHT = 262
 
 
-def show(analysis: Analysis) -> None:
+def show(analysis: Analysis, lookahead: Lookahead) -> None:
     explanation = None
     with calmly(quiet=True):
         explanation = analysis.explanation()
@@ -34,10 +35,16 @@ def show(analysis: Analysis) -> None:
             )
             st.dataframe(table, hide_index=True, height=HEIGHT, row_height=29, placeholder="")
         else:
-            shortlist(analysis, explanation, "neighbor_rows")
+            lookahead.show(_of_chosen_query)
 
 
-def shortlist(analysis: Analysis, explanation: Explanation, key: str) -> None:
+def _of_chosen_query(analysis: Analysis) -> Panel:
+    explanation = analysis.explanation()
+    assert explanation is not None
+    return shortlist(analysis, explanation, "neighbor_rows")
+
+
+def shortlist(analysis: Analysis, explanation: Explanation, key: str) -> Panel:
     table = explanation.neighbors()
     if table.shape[1] > MOST_COLUMNS:
         table = table.iloc[:, :MOST_COLUMNS]
@@ -64,7 +71,7 @@ def shortlist(analysis: Analysis, explanation: Explanation, key: str) -> None:
     numeric = [False] * distance + [
         dtype.kind in "iuf" for dtype in table.dtypes.iloc[distance + 1 :]
     ]
-    listing(names, rows, key, HEIGHT, numeric)
+    return listing(names, rows, key, HEIGHT, numeric)
 
 
 def _distance_format(table: pd.DataFrame) -> str:

@@ -1,11 +1,13 @@
 """The predictions panel: an answer and a verdict for every query."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import streamlit as st
 
+from knn_core.arrays import Integers
 from knn_core.errors import MissingColumnsError, counted, quoted
 from knn_core.explanation import report
 from knn_core.table.model import with_queries
@@ -15,14 +17,16 @@ from knn_dashboard.figures.style import shown
 from knn_dashboard.state import actions
 from knn_dashboard.state.analysis import Analysis
 from knn_dashboard.views.cells import label_cell, palette_of
-from knn_dashboard.views.components import Cell, Row, listing
+from knn_dashboard.views.components import Cell, Panel, Row, listing
+from knn_dashboard.views.lookahead import Lookahead
 from knn_dashboard.views.messages import calmly, caption, markdown, working
 from knn_dashboard.views.widgets import action, pager, title_bar
 
 PAGE_ROWS, BATCH = 50, 6
+VIEWS = {"all": "All", "doubtful": "Worth a look", "changed": "Just changed"}
 
 
-def show(analysis: Analysis) -> None:
+def show(analysis: Analysis, lookahead: Lookahead) -> None:
     bar = title_bar("Predictions", "predictions")
     with st.container(key="predictions"), calmly():
         try:
@@ -35,7 +39,7 @@ def show(analysis: Analysis) -> None:
             return
         with bar:
             _downloads(analysis, predictions)
-        _table(analysis, predictions)
+        _table(analysis, lookahead)
         _verdict(analysis, predictions)
 
 
@@ -71,29 +75,37 @@ def _downloads(analysis: Analysis, predictions: pd.DataFrame) -> None:
         )
 
 
-def _table(analysis: Analysis, predictions: pd.DataFrame) -> None:
-    positions, flips = np.arange(len(predictions)), analysis.flips()
-    if len(predictions) >= BATCH:
-        doubtful = analysis.memo.get("doubtful", (predictions,), lambda: worst_first(predictions))
-        views = {"all": positions, "doubtful": doubtful, "changed": flips.index.to_numpy()}
-        titles = {"all": "All", "doubtful": "Worth a look", "changed": "Just changed"}
+def _table(analysis: Analysis, lookahead: Lookahead) -> None:
+    view = "all"
+    if (count := len(analysis.predictions())) >= BATCH:
         view = st.segmented_control(
             "Show",
-            list(views),
-            default="all",
+            list(VIEWS),
+            default=view,
             required=True,
-            format_func=titles.__getitem__,
+            format_func=VIEWS.__getitem__,
             key="prediction_filter",
             label_visibility="collapsed",
             size="small",
         )
-        positions = views[view or "all"]
-        caption(
-            f"{counted(len(predictions), 'row')}: {len(doubtful):,} worth a look, "
-            f"{len(flips):,} just changed."
-        )
+        doubtful, changed = (len(_positions(analysis, name)) for name in ("doubtful", "changed"))
+        caption(f"{counted(count, 'row')}: {doubtful:,} worth a look, {changed:,} just changed.")
     place = st.container()
-    positions = positions[pager("predictions page", len(positions), PAGE_ROWS)]
+    page = pager("predictions page", len(_positions(analysis, view)), PAGE_ROWS)
+    with place:
+        lookahead.show(partial(_listing, view=view, first=page.start))
+
+
+def _positions(analysis: Analysis, view: str) -> Integers:
+    predictions = analysis.predictions()
+    if view == "doubtful":
+        return analysis.memo.get("doubtful", (predictions,), lambda: worst_first(predictions))
+    return analysis.flips().index.to_numpy() if view == "changed" else np.arange(len(predictions))
+
+
+def _listing(analysis: Analysis, view: str, first: int) -> Panel:
+    predictions, flips = analysis.predictions(), analysis.flips()
+    positions = _positions(analysis, view)[first : first + PAGE_ROWS]
     queries, dataset, chosen = analysis.queries(), analysis.dataset(), analysis.position()
     id_place = queries.places.get(dataset.id_column or "")
     names = positions + 1 if id_place is None else queries.frame.iloc[positions, id_place]
@@ -114,14 +126,13 @@ def _table(analysis: Analysis, predictions: pd.DataFrame) -> None:
         "vote" if dataset.classes else "spread",
         "verdict",
     ]
-    with place:
-        listing(
-            columns,
-            rows,
-            "prediction_rows",
-            178,
-            on_pick=lambda position: setattr(analysis.work, "chosen_query", position),
-        )
+    return listing(
+        columns,
+        rows,
+        "prediction_rows",
+        178,
+        on_pick=lambda position: setattr(analysis.work, "chosen_query", position),
+    )
 
 
 def _cells(analysis: Analysis, answer: dict[Any, Any], before: Any) -> list[Cell]:

@@ -33,12 +33,12 @@ def show(analysis: Analysis) -> None:
                 "vote_bar",
                 "Shares of the vote",
                 40,
-            )
+            ).show()
         st.subheader("The answer at every k", anchor=False)
         strip = reasons.answer_strip(
             explanation.by_k(), model.settings.k, palette if is_vote else None
         )
-        chart(strip, "k_strip", "The answer at every k", 125 if is_vote else 220)
+        chart(strip, "k_strip", "The answer at every k", 125 if is_vote else 220).show()
         _flips(analysis)
     with right:
         _parts(explanation)
@@ -61,7 +61,7 @@ def _parts(explanation: Explanation) -> None:
         "distance_parts",
         "Each column's part of each distance",
         60 + 30 * len(rows) + 50 * (len(explanation.point) > 5),
-    )
+    ).show()
     power = explanation.model.fitted.voters.index.metric.power
     if power == math.inf:
         caption("Chebyshev distance does not add up by column: the largest gap is the whole of it.")
@@ -110,7 +110,7 @@ def _comparison(explanation: Explanation) -> None:
             "chosen",
         )
     )
-    listing(columns, rows, "comparison", 330, [False] + [True] * (len(columns) - 1))
+    listing(columns, rows, "comparison", 330, [False] + [True] * (len(columns) - 1)).show()
     if len(tables) == 2:
         most = (tables[1]["distance"] - tables[0]["distance"]).idxmax()
         caption(
@@ -129,5 +129,5 @@ def _flips(analysis: Analysis) -> None:
         Row([str(position + 1), label_cell(analysis, before), label_cell(analysis, after)])
         for position, before, after in flips.head(MOST_FLIPS).itertuples(name=None)
     ]
-    listing(["query", "was", "is now"], rows, "flips", 180)
+    listing(["query", "was", "is now"], rows, "flips", 180).show()
     caption(f"{len(flips):,} of {len(analysis.predictions()):,} predictions changed.")

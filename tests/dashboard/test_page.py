@@ -291,9 +291,20 @@ def test_a_closed_tab_computes_nothing(page, monkeypatch):
         "chart",
         "prediction_rows",
         "neighbor_rows",
+        "lookahead",
         "guard",
         "plotly_loader",
     }
+
+
+@pytest.mark.parametrize("sample", ["Iris", "Diabetes"])
+def test_the_panels_sent_ahead_are_those_that_the_next_step_draws(page, sample):
+    box = page.test.selectbox(key="sample")
+    page.set("selectbox", "sample", next(title for title in box.options if sample in title))
+    k = page.workspace.settings.k + 1
+    foreseen = json.loads(page.components()["lookahead"]["scenes"])[str(k)]
+    assert set(foreseen) == {"chart", "prediction_rows", "neighbor_rows"}
+    assert foreseen.items() <= page.set("slider", "k", k).components().items()
 
 
 def test_the_installed_app_has_the_same_configuration():

@@ -1,0 +1,50 @@
+"""Sends the main panels for nearby k ahead of time, so that the slider needs no round trip."""
+
+import json
+import time
+from collections.abc import Callable
+
+from knn_dashboard.state.analysis import Analysis
+from knn_dashboard.views.components import Panel
+from knn_dashboard.views.shell import component
+
+REACH = 10  # steps of k to either side, at most
+MOST_SECONDS, MOST_BYTES = 0.06, 150_000
+MOST_VOTES = 400_000  # queries x k; a larger batch is not worth predicting on a guess
+
+
+class Lookahead:
+    def __init__(self, analysis: Analysis) -> None:
+        self._analysis = analysis
+        self._builders: list[Callable[[Analysis], Panel]] = []
+        self._shown: list[Panel] = []
+
+    def show(self, build: Callable[[Analysis], Panel]) -> None:
+        """Show a panel, which `build` must be able to make for any k without drawing anything."""
+        panel = build(self._analysis).at_k(self._analysis.model().settings.k)
+        panel.show()
+        self._builders.append(build)
+        self._shown.append(panel)
+
+    def send(self) -> None:
+        """Call this last, so that it delays nothing that is looked at."""
+        analysis = self._analysis
+        inputs = analysis.predictions(), [panel.data for panel in self._shown]
+        scenes = analysis.memo.get("scenes", inputs, self._scenes)
+        component("lookahead")(key="lookahead", data={"scenes": scenes})
+
+    def _scenes(self) -> str:
+        """JSON of each panel's data at each k, nearest k first, for as many as are cheap."""
+        analysis, deadline = self._analysis, time.monotonic() + MOST_SECONDS
+        now, queries = analysis.model().settings.k, len(analysis.predictions())
+        largest = min(len(analysis.dataset().rows), MOST_VOTES // max(queries, 1))
+        scenes: list[str] = []
+        for step in range(1, REACH + 1):
+            for k in (k for k in (now + step, now - step) if 1 <= k <= largest):
+                other = analysis.with_k(k)
+                panels = (build(other).at_k(k) for build in self._builders)
+                scene = {panel.key: panel.data for panel in panels}
+                scenes.append(f'"{k}":{json.dumps(scene)}')
+            if time.monotonic() > deadline or sum(map(len, scenes)) > MOST_BYTES:
+                break
+        return f"{{{','.join(scenes)}}}"
