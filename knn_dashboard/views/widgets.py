@@ -5,6 +5,7 @@ from typing import Any
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from knn_core import KNNError
 from knn_core.limits import limits
@@ -60,7 +61,8 @@ def uploader(label: str, key: str, table: str, *, is_small: bool = False) -> Non
     inner = f"file {st.session_state.get(turn, 0)} for {key}"
 
     def queue() -> None:
-        if file := st.session_state[inner]:
+        # Until the run ends, any click reports the file again, now as a deleted one.
+        if isinstance(file := st.session_state[inner], UploadedFile):
             current_work().pending = table, claim(file)
             st.session_state[turn] = st.session_state.get(turn, 0) + 1
 
