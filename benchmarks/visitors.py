@@ -20,12 +20,6 @@ def own_tables(number):
     return training.assign(kind=training["kind"] + f" {number}"), queries.drop(columns="kind")
 
 
-def send(app, key, data):
-    """Unlike `app.upload`, this does not wait, so that visitors overlap."""
-    file = {"name": "table.csv", "mimeType": "text/csv", "buffer": data}
-    app[key].locator("input[type=file]").set_input_files(file)
-
-
 def main(browser, url, process):
     tables = list(map(own_tables, range(VISITORS)))
     with watching_memory(process) as memory:
@@ -37,9 +31,9 @@ def main(browser, url, process):
             ("training_upload", 0, b"1,2\n" * 6_000_000),
             ("query_upload", 1, b"PK\x03\x04" + bytes(range(256)) * 9000),
         ):
-            send(rude, key, unwelcome)
+            rude.send(key, unwelcome)
             for app, pair in zip(apps, tables, strict=True):
-                send(app, key, to_csv(pair[which]))
+                app.send(key, to_csv(pair[which]))
             for number, app in enumerate(apps):
                 app["predictions"].get_by_text(f" {number}").first.wait_for()
         for app in apps:

@@ -64,12 +64,16 @@ class Dashboard:
         self.click(option, "option")
 
     def upload(self, key, content, name="table.csv"):
+        with self.rerun():
+            self.send(key, content, name)
+
+    def send(self, key, content, name="table.csv"):
+        """Starts an upload, and does not wait for the page."""
         data = (
             content.to_csv(index=False).encode() if isinstance(content, pd.DataFrame) else content
         )
-        with self.rerun():
-            file = {"name": name, "mimeType": "application/octet-stream", "buffer": data}
-            self[key].locator("input[type=file]").set_input_files(file)
+        file = {"name": name, "mimeType": "application/octet-stream", "buffer": data}
+        self[key].locator("input[type=file]").set_input_files(file)
 
     def paste(self, text, use):
         self.page.get_by_role("button", name="Or paste cells").click()

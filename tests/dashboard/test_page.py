@@ -65,7 +65,7 @@ class Page:
 
     @property
     def workspace(self):
-        return self.test.session_state["work"].workspace
+        return self.test.session_state["analysis"].work.workspace
 
     def tour(self):
         """Open everything, and have Plotly check every figure."""
