@@ -4,13 +4,15 @@ Both hold the same JSON, which docs/workspace-format.md describes. A link has it
 """
 
 import base64
-import json
+import codecs
+import math
 import re
 import zlib
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
+import orjson
 import pandas as pd
 
 from knn_core.errors import KNNError, quoted
@@ -25,7 +27,6 @@ from knn_core.table.roles import resolve_names
 FORMAT, VERSION = "knn-workspace", 1
 LONGEST_LINK = 6000  # characters; proxies commonly refuse a request line over 8 kB
 LARGEST_LINKED = 1_000_000  # bytes, unpacked
-_COMPACT: dict[str, Any] = {"separators": (",", ":"), "ensure_ascii": False, "allow_nan": False}
 _DTYPES: dict[str, Any] = {
     "integer": "int64",
     "number": "float64",
@@ -74,7 +75,7 @@ class Workspace:
         size = 0
         for frame in (self.training, self.queries):
             step = frame.size // 20_000 + 1
-            size += step * len(json.dumps(_columns_of(frame[::step]), **_COMPACT).encode())
+            size += step * len(_as_json(_columns_of(frame[::step])))
         if size > limits().file_mb * MB:
             raise KNNError(
                 f"A workspace file of this would be over the limit of {limits().file_mb} MB. "
@@ -95,17 +96,21 @@ class Workspace:
         return token
 
     def _encoded(self, *, with_table: bool) -> bytes:
+        settings = self.settings
+        if settings.p == math.inf:  # which JSON cannot hold
+            metric = settings.metric.replace("minkowski", "chebyshev")
+            settings = replace(settings, metric=metric, p=2)
         document = {
             "format": FORMAT,
             "version": VERSION,
             "sample": self.sample,
-            "settings": vars(self.settings),
+            "settings": vars(settings),
             "columns": _decisions(self.training, self.settings),
             "declared_roles": self.training.attrs.get(DECLARED_ROLES, {}),
             "training": _columns_of(self.training) if with_table else None,
             "queries": _columns_of(self.queries),
         }
-        return json.dumps(document, **_COMPACT).encode()
+        return _as_json(document)
 
     @classmethod
     def _parsed(cls, data: bytes, what: str) -> Self:
@@ -114,7 +119,7 @@ class Workspace:
                 f"This {what} has more than {limits().cells:,} cells, which is the limit."
             )
         try:
-            document = json.loads(data)
+            document = orjson.loads(data.removeprefix(codecs.BOM_UTF8))
             if document["format"] != FORMAT:
                 raise ValueError("it is some other JSON")
             if document["version"] != VERSION:
@@ -187,20 +192,23 @@ def _as_decided(
     return settings
 
 
+def _as_json(document: Any) -> bytes:
+    """NaN and infinity become null."""
+    return orjson.dumps(document, option=orjson.OPT_SERIALIZE_NUMPY)
+
+
 def _columns_of(frame: pd.DataFrame) -> list[dict[str, Any]]:
     columns = []
     for name, cells in frame.items():
-        if cells.dtype.kind in "iuf":
-            cells = (
-                pd.Series(np.asarray(cells)) if isinstance(cells.dtype, pd.SparseDtype) else cells
-            )
-            cells = cells.mask(np.isinf(cells))
-            kind = "integer" if cells.dtype.kind != "f" and not cells.hasnans else "number"
+        values: Any
+        if cells.dtype.kind in "iu" and not cells.hasnans:
+            kind, values = "integer", np.ascontiguousarray(cells, f"{cells.dtype.kind}8")
+        elif cells.dtype.kind in "iuf":
+            kind, values = "number", np.ascontiguousarray(cells, np.float64)
         else:
             kind = "category" if isinstance(cells.dtype, pd.CategoricalDtype) else "text"
-            cells = cells.astype("str")
-        values = cells.astype(object).where(cells.notna(), None) if cells.hasnans else cells
-        columns.append({"name": str(name), "type": kind, "values": values.tolist()})
+            values = cells.astype("str").tolist()
+        columns.append({"name": str(name), "type": kind, "values": values})
     return columns
 
 

@@ -102,7 +102,8 @@ def _patterns(columns: list[Array], tags: Integers) -> Integers:
     """Equal numbers for rows that are equal in every column and in their tag."""
     patterns = tags
     for start in range(0, len(columns), 8):
-        block = np.nan_to_num(np.column_stack(columns[start : start + 8]).astype(float), nan=np.inf)
+        block = np.stack(columns[start : start + 8], axis=1, dtype=float)
+        block[np.isnan(block)] = np.inf  # so that blanks are equal
         patterns = Copies.among(block, patterns).point_of_row
         if patterns.max() == len(patterns) - 1:
             break

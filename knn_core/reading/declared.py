@@ -8,11 +8,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from knn_core.errors import KNNError
-from knn_core.reading.delimited import split_cells
+from knn_core.reading.delimited import SAMPLE_BYTES, split_cells
 from knn_core.reading.grid import Grid, trimmed
 from knn_core.reading.layout import Layout, check_row_lengths, filled_rows
 
-_ARFF_START = re.compile(rb"(?:\s|%[^\n]*+)*+@relation\b", re.IGNORECASE)
+_ARFF_START = re.compile(
+    rb"^[ \t]*+@relation\b[^\n]*+(?:\s|%[^\n]*+)*+@(?:attribute|data)\b", re.I | re.M
+)
 _ATTRIBUTE = re.compile(
     r"""^\s*@attribute\s+(?:'((?:[^'\\]|\\.)*)'|"([^"]*)"|([^\s{]+))\s*(\S+)""", re.I | re.M
 )
@@ -28,7 +30,7 @@ _ORANGE_ROLES = {
 
 
 def is_arff(text: bytes) -> bool:
-    return bool(_ARFF_START.match(text))
+    return bool(_ARFF_START.search(text, endpos=SAMPLE_BYTES))
 
 
 def read_arff(text: bytes) -> tuple[Grid, Layout]:

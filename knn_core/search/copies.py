@@ -39,7 +39,10 @@ class Copies:
     @classmethod
     def among(cls, rows: Floats, tags: Integers | None = None) -> Self:
         """Gather the rows that have the same values and the same tag."""
-        point_of_row = pd.factorize(fingerprints(rows, tags))[0]
+        hashes = fingerprints(rows, tags)
+        if np.diff(np.sort(hashes)).all():  # sorting is far quicker than numbering them
+            return cls(np.arange(len(rows)), np.arange(len(rows)), np.ones(len(rows), np.intp))
+        point_of_row = pd.factorize(hashes)[0]
         first_rows = first_appearances(point_of_row)
         # A hash can collide. A row that is unlike its point becomes a point of its own.
         firsts = first_rows[point_of_row]

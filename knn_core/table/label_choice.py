@@ -38,6 +38,8 @@ def choose_label(candidates: Sequence[Profile], *, ends_table: bool) -> tuple[Pr
         # Looking through a wide table's numbers is slow, and could not lift one from the middle.
         if (score <= 0 and column.numbers) or not holds_classes(column):
             return score
+        if column.numbers and not column.is_whole and place != last:
+            return score  # a few fractions are an experiment's settings more often than classes
         score += 2.5 + 0.75 * (not column.numbers) + 0.5 * (len(column.counts) == 2)
         score += 0.9 * _comes_in_runs(column) - 2 * (column.counts.max() == 1 < len(column.counts))
         beside = candidates[place - 1 if place else min(1, last)]

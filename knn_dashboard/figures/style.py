@@ -1,11 +1,11 @@
 """What all figures share: class colours and shapes, literal text, and the frame."""
 
 import html
-import json
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
+import orjson
 import pandas as pd
 from plotly.colors import sequential
 
@@ -133,8 +133,5 @@ def shaded_cells(values: Any, texts: Any, hover: str) -> dict[str, Any]:
 
 
 def to_json(spec: Figure) -> str:
-    def listed(array: Any) -> Any:
-        is_float = array.dtype.kind == "f"
-        return (np.where(np.isfinite(array), array, np.array(None)) if is_float else array).tolist()
-
-    return json.dumps(spec, default=listed, separators=(",", ":"))
+    """NaN becomes null, which Plotly draws as a gap."""
+    return orjson.dumps(spec, lambda array: array.tolist()).decode()

@@ -1,9 +1,10 @@
 """Sends the main panels for nearby k ahead of time, so that the slider needs no round trip."""
 
-import json
 import time
 from collections.abc import Callable
+from typing import Any
 
+from knn_dashboard.figures.style import to_json
 from knn_dashboard.state.analysis import Analysis
 from knn_dashboard.views.components import Panel
 from knn_dashboard.views.shell import component
@@ -38,13 +39,13 @@ class Lookahead:
         analysis, deadline = self._analysis, time.monotonic() + MOST_SECONDS
         now, queries = analysis.model().settings.k, len(analysis.predictions())
         largest = min(len(analysis.dataset().rows), MOST_VOTES // max(queries, 1))
-        scenes: list[str] = []
+        scenes: dict[str, dict[str, Any]] = {}
         for step in range(1, REACH + 1):
-            for k in (k for k in (now + step, now - step) if 1 <= k <= largest):
-                other = analysis.with_k(k)
-                panels = (build(other).at_k(k) for build in self._builders)
-                scene = {panel.key: panel.data for panel in panels}
-                scenes.append(f'"{k}":{json.dumps(scene)}')
-            if time.monotonic() > deadline or sum(map(len, scenes)) > MOST_BYTES:
+            for k in (now + step, now - step):
+                if 1 <= k <= largest:
+                    other = analysis.with_k(k)
+                    panels = (build(other).at_k(k) for build in self._builders)
+                    scenes[str(k)] = {panel.key: panel.data for panel in panels}
+            if time.monotonic() > deadline or len(to_json(scenes)) > MOST_BYTES:
                 break
-        return f"{{{','.join(scenes)}}}"
+        return to_json(scenes)

@@ -456,3 +456,8 @@ def test_formulas_stay_text_and_negative_numbers_stay_numbers():
     assert to_csv(frame, for_spreadsheets=False).startswith(b"=name,n\n=1+1,-1.5\n")
     sheet = openpyxl.load_workbook(io.BytesIO(to_xlsx({"s": frame}))).active
     assert [(cell.value, cell.data_type) for cell in sheet[2]] == [("=1+1", "s"), (-1.5, "n")]
+
+
+def test_stray_text_among_an_arff_files_opening_comments_is_passed_over():
+    head = "% notes, that\nrun on\n@relation r\n% more\n@attribute a real\n@attribute b {x,y}\n"
+    assert read(f"{head}@data\n1.5,x\n").frame.to_numpy().tolist() == [[1.5, "x"]]

@@ -212,6 +212,7 @@ def columns_like(description):
         "six": lambda: random.choice([*"abcdef"], 60),
         "large": lambda: random.integers(100, 9000, 60),
         "restarting": lambda: np.arange(60) % 30,
+        "settings": lambda: random.choice([0.5, 2.5, 10], 60),
         "zero": lambda: np.zeros(60),
     }
     pairs = (pair.split(":") for pair in description.split(","))
@@ -224,6 +225,7 @@ def columns_like(description):
         ("a:sorted,b:six,c:words", "c"),
         ("a:words,b:votes,c:votes", "a"),
         ("a:binary,b:large,c:binary,d:zero,e:zero", "a"),
+        ("dose:settings,x:number,growth:number", "growth"),
         ("x:number,z:number,animal:six", "animal"),
         ("blood_type:words,x:number,sick:binary", "sick"),
         ("Class:words,Hours:number,Result:words", "Result"),

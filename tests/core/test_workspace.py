@@ -148,3 +148,9 @@ def test_damaged_and_oversized_links():
             Workspace.from_link(token)
     with pytest.raises(KNNError, match="too much for a link"):
         Workspace(clusters(2000), WINES.queries, Settings()).to_link()
+
+
+def test_an_infinite_power_is_saved_as_the_metric_that_it_means():
+    settings = Settings("kind", metric="minkowski", p=np.inf)
+    saved = Workspace(clusters(9), clusters(3), settings).to_bytes()
+    assert Workspace.open(saved).settings.metric == "chebyshev"
