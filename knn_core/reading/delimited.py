@@ -17,7 +17,7 @@ import pyarrow.csv
 
 from knn_core.errors import KNNError, quoted
 from knn_core.limits import limits
-from knn_core.reading.grid import Grid, flags
+from knn_core.reading.grid import Grid, arrow_file, flags
 from knn_core.reading.spelling import folded
 
 # Cyrillic, Japanese and Korean are left to the user: listing them made chardet misread cp1252.
@@ -190,7 +190,7 @@ def _parse(
     careful = on_odd_line is not None
     block_size = len(text) + 2 if careful else max(4 << 20, 8000 * width)
     table = pyarrow.csv.read_csv(
-        pa.BufferReader(text if text.endswith(b"\n") else text + b"\n"),
+        arrow_file(text if text.endswith(b"\n") else text + b"\n"),
         pyarrow.csv.ReadOptions(column_names=names, use_threads=not careful, block_size=block_size),
         pyarrow.csv.ParseOptions(
             delimiter=separator,

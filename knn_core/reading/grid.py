@@ -54,6 +54,14 @@ def trimmed(cells: Cells) -> Cells:
     return pc.utf8_trim(cells, " \t\r\n\xa0\u3000\u2009\u202f\u200b\ufeff\x1a")
 
 
+def arrow_file(data: bytes) -> Any:
+    """A copy that pyarrow owns. Its threads can abort the process if they let go of a Python
+    object while Python exits (apache/arrow#36389)."""
+    copy = pa.allocate_buffer(len(data))
+    pa.FixedSizeBufferWriter(copy).write(data)
+    return pa.BufferReader(copy)
+
+
 def whole(cells: Cells) -> Cells:
     return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
 

@@ -7,6 +7,7 @@ import pyarrow.parquet
 
 from knn_core.errors import KNNError, quoted
 from knn_core.limits import limits
+from knn_core.reading.grid import arrow_file
 from knn_core.reading.result import Table
 from knn_core.reading.spelling import distinct_names
 
@@ -17,7 +18,7 @@ def read_parquet(data: bytes) -> Table:
     try:
         schema = pyarrow.parquet.read_schema(pa.BufferReader(data))
         _check_size(data, schema)
-        table = pyarrow.parquet.ParquetFile(pa.BufferReader(data)).read()
+        table = pyarrow.parquet.ParquetFile(arrow_file(data)).read()
         names = ["" if n.startswith("__index_level_") else n.strip() for n in table.column_names]
         columns = map(_as_number_or_text, table.columns)
         frame = pa.table(dict(zip(distinct_names(names), columns, strict=True))).to_pandas()
@@ -35,7 +36,7 @@ def _check_size(data: bytes, schema: pa.Schema) -> None:
     for column in schema:
         if pa.types.is_nested(column.type):
             raise KNNError(f"The column {quoted(column.name)} holds lists or records. Remove it.")
-    file = pyarrow.parquet.ParquetFile(pa.BufferReader(data), read_dictionary=schema.names)
+    file = pyarrow.parquet.ParquetFile(arrow_file(data), read_dictionary=schema.names)
     limits().check_shape(file.metadata.num_rows, len(schema))
     size = sum(file.metadata.row_group(n).total_byte_size for n in range(file.num_row_groups))
     limits().check_unpacked(size)
