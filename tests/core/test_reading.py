@@ -461,3 +461,23 @@ def test_formulas_stay_text_and_negative_numbers_stay_numbers():
 def test_stray_text_among_an_arff_files_opening_comments_is_passed_over():
     head = "% notes, that\nrun on\n@relation r\n% more\n@attribute a real\n@attribute b {x,y}\n"
     assert read(f"{head}@data\n1.5,x\n").frame.to_numpy().tolist() == [[1.5, "x"]]
+
+
+def lengths(*units, count=12):
+    return "length,kind\n" + "".join(f"{n}.5{units[n % len(units)]},a\n" for n in range(count))
+
+
+def test_a_unit_in_every_cell_is_taken_off_and_queries_must_share_it():
+    training = read(lengths(" mm") + "n/a,b\n")
+    assert training.frame["length"].tolist()[:2] == [0.5, 1.5]
+    assert training.notices[-1] == "'length' was read as numbers, in 'mm'."
+    for typed, value in (("7mm", 7), ("7 cm", "7 cm")):
+        queries = read_table(f"Length,note\n{typed},3 mm\n".encode(), like=training.frame)
+        assert queries.frame.to_numpy().tolist() == [[value, "3 mm"]]
+
+
+def test_mixed_units_are_named_and_a_few_doses_stay_classes():
+    mixed_units = read(lengths(" mm", " cm"))
+    assert mixed_units.frame["length"][1] == "1.5 cm"
+    assert "mixes the units 'mm', 'cm'" in mixed_units.notices[-1]
+    assert read(lengths("mg", count=4)).frame["length"][0] == "0.5mg"
