@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
-from knn_core.arrays import Array, Floats, Integers
+from knn_core.arrays import Array, Flags, Floats, Integers
 from knn_core.errors import KNNError
 from knn_core.evaluation.folds import TOO_FEW_TO_SCORE, Groups
 from knn_core.evaluation.leaving_out import LeavingOut, answers_at
@@ -95,7 +96,8 @@ def k_curve(model: TableModel, groups: Groups | None = None) -> KCurve:
     labels = dataset.labels
     if dataset.classes:
         seen, unseen = np.mean(np.equal(answers, labels[rows, None]), axis=1)
-        baseline, merit = dataset.classes.counts.max() / len(labels), unseen
+        baseline = dataset.classes.counts.max() / len(labels)
+        merit = unseen - 2 * _gives_up_a_class(answers[1], labels[rows])
     else:
         seen, unseen = np.sqrt(np.mean(np.subtract(answers, labels[rows, None]) ** 2, axis=1))
         baseline, merit = labels.std(), -unseen
@@ -112,3 +114,14 @@ def k_curve(model: TableModel, groups: Groups | None = None) -> KCurve:
         rows=len(rows),
         is_error=dataset.classes is None,
     )
+
+
+def _gives_up_a_class(answers: Integers, labels: Integers) -> Flags:
+    """For each k, whether it never finds a class that another k finds at least half the time.
+
+    A k above a class's size can raise the accuracy by outvoting that class everywhere.
+    """
+    found = pd.DataFrame(answers == labels[:, None]).groupby(labels).mean().to_numpy()
+    is_lost = (found == 0) & (found.max(axis=1, keepdims=True) >= 0.5)
+    gives_up: Flags = is_lost.any(axis=0)
+    return gives_up

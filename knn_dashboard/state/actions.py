@@ -14,7 +14,7 @@ from knn_core.limits import MB
 from knn_core.samples import SAMPLES
 from knn_core.table.dataset import Dataset
 from knn_core.table.features import is_nameless, match_columns
-from knn_core.table.roles import NameFinder, label_of
+from knn_core.table.roles import NameFinder, label_of, resolve_names
 from knn_core.workspace import is_workspace
 from knn_dashboard.state import editing
 from knn_dashboard.state.work import EXAMPLE, UNLABELLED, Origin, Snapshot, Upload, Work
@@ -154,6 +154,7 @@ def set_roles(work: Work, roles: Mapping[str, str]) -> None:
 def set_settings(work: Work, settings: Settings, action: str = "the change of columns") -> None:
     """Typed queries gain an empty column for any new feature, so that there is a place to type."""
     settings.check()
+    resolve_names(settings, list(work.workspace.training.columns))  # they may be an earlier table's
     queries = work.workspace.queries
     if work.now.query_origin is None:
         with suppress(KNNError):

@@ -115,6 +115,12 @@ class Analysis:
             return chosen
         return None if blank.all() else int(np.argmin(blank))
 
+    def query_ids(self) -> pd.Series | None:
+        """The queries' cells in the column that names the training rows, if they have it."""
+        queries = self.queries()
+        place = queries.places.get(self.dataset().id_column or "")
+        return None if place is None else queries.frame.iloc[:, place]
+
     def explanation(self) -> Explanation | None:
         model, queries, position = self.model(), self.queries(), self.position()
         if position is None:

@@ -60,8 +60,8 @@ class Work:
         self.now = Snapshot.of_sample(FIRST_SAMPLE)
         self.saved: Workspace = self.now.workspace
         self.chosen_query = 0
-        self.pending: tuple[str, Upload] | None = None  # which table, and a file not read yet
-        self.refused: tuple[str, Upload, str] | None = None  # the same, and why it failed
+        self.pending: dict[str, Upload] = {}  # files not read yet, by the table they are for
+        self.refused: tuple[str, Upload, str] | None = None  # one of those, and why it failed
         self.tuning: tuple[tuple[Any, ...], Tuning] | None = None  # and what it was run on
         self.test: Origin | None = None
         self.problem: str | None = None  # from the last action, to be shown once

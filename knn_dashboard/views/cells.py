@@ -4,6 +4,7 @@ from typing import Any
 
 import pandas as pd
 
+from knn_core.errors import quoted
 from knn_dashboard.figures.style import Palette, shown
 from knn_dashboard.state.analysis import Analysis
 from knn_dashboard.views.components import Cell
@@ -28,3 +29,10 @@ def label_cell(analysis: Analysis, label: Any, **more: Any) -> Cell:
         "color": palette.color(label),
         **more,
     }
+
+
+def query_name(analysis: Analysis, position: int) -> str:
+    """Its number, and its id if it has one; for a message."""
+    ids = analysis.query_ids()
+    name = "" if ids is None else shown(ids.iloc[position])
+    return f"{position + 1:,} ({quoted(name)})" if name else f"{position + 1:,}"

@@ -120,11 +120,14 @@ def _curve(analysis: Analysis) -> None:
         on_click=action(actions.choose_k, analysis.work, best),
     )
     chart(scores.by_k(curve, k), "k_curve", "The score at every k", 340, choose).show()
+    is_passed_over = not curve.is_error and curve.held_out.max() > curve.held_out[best - 1]
+    passed_over = " Those that score higher never find one of the classes." * bool(is_passed_over)
     sampled = f" {curve.rows:,} rows were scored against the whole table." * (
         curve.rows < len(analysis.dataset().rows)
     )
     caption(
-        f"Click the chart to try a k. The best of many looks a little better than it is.{sampled}"
+        "Click the chart to try a k. The best of many looks a little better than it is."
+        f"{passed_over}{sampled}"
     )
 
 

@@ -26,7 +26,7 @@ def show() -> None:
     with st.container(key="messages"):
         grid.take_edits()
         sharing.follow_link(work)
-        _read_pending_file(work)
+        _read_pending_files(work)
         _report_problems(work)
     with st.sidebar:
         suggestion = sidebar.show(analysis)
@@ -42,19 +42,19 @@ def show() -> None:
     start_warming()
 
 
-def _read_pending_file(work: Work) -> None:
+def _read_pending_files(work: Work) -> None:
     if READING in work.stopped:
         work.stopped.remove(READING)
-        work.pending = None
-    if pending := work.pending:
+        work.pending.clear()
+    if work.pending:
         work.refused = None
+    for table, upload in list(work.pending.items()):
         try:
             with working(READING):
-                actions.take_upload(work, *pending)
+                actions.take_upload(work, table, upload)
+                del work.pending[table]  # at once: a click can end the run at the next `st` call
         except KNNError as error:
-            work.refused = *pending, str(error)
-        if work.pending is pending:  # a newer file may have arrived meanwhile
-            work.pending = None
+            work.refused = table, work.pending.pop(table), str(error)
 
 
 def _report_problems(work: Work) -> None:

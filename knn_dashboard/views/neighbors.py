@@ -8,10 +8,10 @@ import streamlit as st
 from knn_core.explanation import Explanation
 from knn_dashboard.figures.style import shown
 from knn_dashboard.state.analysis import Analysis
-from knn_dashboard.views.cells import label_cell
+from knn_dashboard.views.cells import label_cell, query_name
 from knn_dashboard.views.components import Panel, Row, listing
 from knn_dashboard.views.lookahead import Lookahead
-from knn_dashboard.views.messages import calmly
+from knn_dashboard.views.messages import calmly, markdown
 from knn_dashboard.views.widgets import title_bar
 
 MOST_COLUMNS, MOST_ROWS = 45, 120
@@ -22,8 +22,8 @@ def show(analysis: Analysis, lookahead: Lookahead) -> None:
     explanation = None
     with calmly(quiet=True):
         explanation = analysis.explanation()
-    whose = f" of query {explanation.position + 1}" if explanation else ""
-    everyone = title_bar(f"Nearest neighbours{whose}", "neighbors").toggle(
+    whose = f" of query {query_name(analysis, explanation.position)}" if explanation else ""
+    everyone = title_bar(markdown(f"Nearest neighbours{whose}"), "neighbors").toggle(
         "All rows", key="all_neighbors"
     )
     with st.container(key="neighbors"):

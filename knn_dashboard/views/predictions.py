@@ -16,7 +16,7 @@ from knn_core.writing import EXCEL_ROWS, to_csv, to_xlsx
 from knn_dashboard.figures.style import shown
 from knn_dashboard.state import actions
 from knn_dashboard.state.analysis import Analysis
-from knn_dashboard.views.cells import label_cell, palette_of
+from knn_dashboard.views.cells import label_cell, palette_of, query_name
 from knn_dashboard.views.components import Cell, Panel, Row, listing
 from knn_dashboard.views.lookahead import Lookahead
 from knn_dashboard.views.messages import calmly, caption, markdown, working
@@ -106,9 +106,8 @@ def _positions(analysis: Analysis, view: str) -> Integers:
 def _listing(analysis: Analysis, view: str, first: int) -> Panel:
     predictions, flips = analysis.predictions(), analysis.flips()
     positions = _positions(analysis, view)[first : first + PAGE_ROWS]
-    queries, dataset, chosen = analysis.queries(), analysis.dataset(), analysis.position()
-    id_place = queries.places.get(dataset.id_column or "")
-    names = positions + 1 if id_place is None else queries.frame.iloc[positions, id_place]
+    ids, dataset, chosen = analysis.query_ids(), analysis.dataset(), analysis.position()
+    names = positions + 1 if ids is None else ids.iloc[positions]
     earlier = flips["before"][flips.index.isin(positions)].to_dict() if len(flips) else {}
     rows = [
         Row(
@@ -121,7 +120,7 @@ def _listing(analysis: Analysis, view: str, first: int) -> Panel:
         )
     ]
     columns = [
-        "query" if id_place is None else str(dataset.id_column),
+        "query" if ids is None else str(dataset.id_column),
         "prediction",
         "vote" if dataset.classes else "spread",
         "verdict",
@@ -163,13 +162,14 @@ def _verdict(analysis: Analysis, predictions: pd.DataFrame) -> None:
     if (position := analysis.position()) is None:
         return
     verdict, reason, notes = (predictions[n].iloc[position] for n in ("verdict", "reason", "notes"))
-    text = f"Query {position + 1}: {reason[0].lower()}{reason[1:]}.{f' {notes}.' if notes else ''}"
+    text = f"Query {query_name(analysis, position)}: {reason[0].lower()}{reason[1:]}."
+    text += f" {notes}." if notes else ""
     with working("Checking verdicts"):
         record = analysis.track_record()
     if verdict in record.index:
         rows, score = int(record["rows"][verdict]), record["score"][verdict]
         result = (
-            f"right {round(score * rows):,} times out of {rows:,}"
+            f"right {counted(round(score * rows), 'time')} out of {rows:,}"
             if analysis.dataset().classes
             else f"off by {score:.3g} on average"
         )

@@ -88,7 +88,7 @@ def _option(
 ) -> dict[str, Any]:
     def read_again(value: Any) -> None:
         options = {**upload.options, name: None if value == AUTOMATIC else value}
-        work.pending = table, replace(upload, options=options)
+        work.pending[table] = replace(upload, options=options)
 
     value = upload.options.get(name)
     return bound(

@@ -53,7 +53,7 @@ def suggest_k(analysis: Analysis) -> None:
         score = curve.held_out[best - 1]
         result = f"error {score:.3g}" if curve.is_error else f"{score:.0%} right"
         st.button(
-            f"No k does better ({result})" if best == k else f"Try k = {best} ({result})",
+            f"This k is the best ({result})" if best == k else f"Try k = {best} ({result})",
             key="suggested_k",
             type="tertiary",
             icon=":material/lightbulb:",
@@ -71,6 +71,7 @@ def _source(work: Work) -> None:
         titles = {OWN: origin.title} | titles
 
     def choose(name: str) -> None:
+        work.pending.pop("training", None)  # the later choice wins
         if name == EMPTY:
             actions.start_empty(work)
         elif name != OWN:
@@ -98,10 +99,8 @@ def _source(work: Work) -> None:
 
 
 def _queue_paste(work: Work, table: str) -> None:
-    work.pending = (
-        table,
-        Upload("Pasted table", st.session_state["pasted"].encode(), {"encoding": "utf-8"}),
-    )
+    text = st.session_state["pasted"]
+    work.pending[table] = Upload("Pasted table", text.encode(), {"encoding": "utf-8"})
 
 
 def _label(analysis: Analysis) -> None:
@@ -117,10 +116,8 @@ def _label(analysis: Analysis) -> None:
 
         def set_kind(kind: str) -> None:
             types = {**work.settings.types, label.name: kind}
-            work.change(
-                "the change of task",
-                settings=replace(work.settings, target=label.name, types=types),
-            )
+            settings = replace(work.settings, target=label.name, types=types)
+            actions.set_settings(work, settings, "the change of task")
 
         st.segmented_control(
             "Predict",
@@ -135,12 +132,17 @@ def _label(analysis: Analysis) -> None:
 def _k(work: Work, rows: int) -> None:
     k = min(work.settings.k, rows)
     most = max(min(rows, SLIDER_K), k, 2)
+    # Unlike a `bound` widget it keeps its key. Streamlit resets it when `most` changes.
+    state = st.session_state
+    if (state.get("k"), state.get("most k")) != (k, most):
+        state["k"], state["most k"] = k, most
     st.slider(
         "k: how many neighbours vote",
         1,
         most,
+        key="k",
         disabled=rows < 2,
-        **bound("k", k, lambda k: work.turn(k=k), most),
+        on_change=lambda: work.turn(k=state["k"]),
     )
 
 
@@ -195,7 +197,7 @@ def _distance_and_votes(work: Work, rows: int) -> None:
             "Type any k",
             1,
             rows,
-            **bound("typed_k", min(settings.k, rows), lambda k: work.turn(k=k), rows),
+            **bound(f"typed_k to {rows}", min(settings.k, rows), lambda k: work.turn(k=k)),
         )
     if settings.column_weights:
         equal = replace(settings, column_weights={})

@@ -24,15 +24,23 @@ def action(do: Callable[..., Any], *arguments: Any) -> Callable[[], None]:
     return callback
 
 
-def bound(key: str, value: Any, on_change: Callable[[Any], Any], most: int = 0) -> dict[str, Any]:
+def bound(name: str, value: Any, on_change: Callable[[Any], Any]) -> dict[str, Any]:
     """Arguments that make a widget show `value`, and report a new one.
 
-    Give a widget's upper limit as `most`: Streamlit resets the widget when that changes.
+    When the work changes under a widget, it becomes a new widget. Otherwise a click made before
+    the page has caught up would send the old value back, and that would pass for a choice.
     """
     state = st.session_state
-    if key not in state or state[key] != value or state.get(f"{key} most") != most:
-        state[key], state[f"{key} most"] = value, most
-    return {"key": key, "on_change": action(lambda: on_change(st.session_state[key]))}
+    renewals = state.get(f"{name} renewals", 0)
+    key = f"{name}--{renewals}"
+    if key in state and not _is_same_choice(state[key], value):
+        state[f"{name} renewals"], key = renewals + 1, f"{name}--{renewals + 1}"
+    state.setdefault(key, value)
+    return {"key": key, "on_change": action(lambda: on_change(state[key]))}
+
+
+def _is_same_choice(a: Any, b: Any) -> bool:
+    return sorted(a) == sorted(b) if isinstance(a, list) else bool(a == b)
 
 
 def title_bar(title: str, key: str) -> DeltaGenerator:
@@ -63,7 +71,7 @@ def uploader(label: str, key: str, table: str, *, is_small: bool = False) -> Non
     def queue() -> None:
         # Until the run ends, any click reports the file again, now as a deleted one.
         if isinstance(file := st.session_state[inner], UploadedFile):
-            current_work().pending = table, claim(file)
+            current_work().pending[table] = claim(file)
             st.session_state[turn] = st.session_state.get(turn, 0) + 1
 
     with st.container(key=key, width=96 if is_small else "stretch"):

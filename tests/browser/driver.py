@@ -31,7 +31,7 @@ class Dashboard:
         return self
 
     def __getitem__(self, key):
-        return self.page.locator(f".st-key-{key}")
+        return self.page.locator(f'.st-key-{key}, [class*="st-key-{key}--"]')
 
     def settle(self):
         self.page.wait_for_selector("[data-test-script-state=notRunning]")
@@ -73,7 +73,7 @@ class Dashboard:
             content.to_csv(index=False).encode() if isinstance(content, pd.DataFrame) else content
         )
         file = {"name": name, "mimeType": "application/octet-stream", "buffer": data}
-        self[key].locator("input[type=file]").set_input_files(file)
+        self[key].locator("input[type=file]").first.set_input_files(file)
 
     def paste(self, text, use):
         self.page.get_by_role("button", name="Or paste cells").click()

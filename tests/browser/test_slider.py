@@ -17,11 +17,11 @@ def wait_for_k(app, k):
     app.page.wait_for_function(f"document.querySelector('{PLOT}').layout.meta.k === {k}")
 
 
-def drag_to(app, k):
+def drag_to(app, k, steps=1):
     """On the ten wines' slider, which runs from 1 to 10. The button stays down."""
     track = app["k"].locator("[data-orientation=horizontal]").last.bounding_box()
     place = track["x"] + track["width"] * (k - 1) / 9, track["y"] + track["height"] / 2
-    app.page.mouse.move(*place)
+    app.page.mouse.move(*place, steps=steps)
     app.page.mouse.down()
     wait_for_k(app, k)
 
@@ -43,6 +43,18 @@ def test_a_drag_shows_what_the_server_then_confirms(app):
     expect(app["settings_line"]).to_contain_text("k = 2")
     assert panels(app) == foreseen
     assert app.downloaded_predictions()["tied"].tolist() == [False, True]
+
+
+def test_a_quick_drag_away_and_back_ends_where_it_began(app):
+    at_three = panels(app)
+    drag_to(app, 3)
+    for steps in (3, 10):
+        track = app["k"].bounding_box()
+        app.page.mouse.move(track["x"] + track["width"] * 0.8, track["y"], steps=steps)
+        drag_to(app, 3, steps)
+    app.page.mouse.up()
+    assert panels(app) == at_three
+    assert len(app.downloaded_predictions()) == 2
 
 
 def test_a_step_after_an_edit_shows_the_edited_table(app):

@@ -1,12 +1,15 @@
-"""What the server does about visitors who stop waiting, drop out, or leave."""
+"""What the server does about visitors who are impatient, or leave."""
 
 import time
 
 import numpy as np
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
 
+from knn_core.samples import SAMPLES
 from tests import server
+from tests.tables import clusters
 
 
 def test_long_work_can_be_stopped_and_resumed(visit):
@@ -23,6 +26,30 @@ def test_long_work_can_be_stopped_and_resumed(visit):
         assert app["predictions"].count() == 0
         app.click("Resume")
         expect(app["predictions"]).to_contain_text("120,000 rows")
+
+
+@pytest.mark.parametrize("pause_ms", [100, 200, 300])
+def test_of_two_quick_uploads_the_later_one_wins(app, pause_ms):
+    app.send("training_upload", clusters(40_000, 40))
+    app.page.wait_for_timeout(pause_ms)
+    app.send("training_upload", clusters(30, 3))
+    expect(app["settings_line"]).to_contain_text("from 3 features")
+    app.settle()
+    app.set_k(6)
+    expect(app["settings_line"]).to_contain_text("from 3 features · k = 6")
+
+
+@pytest.mark.parametrize("pause_ms", [0, 50, 100])
+def test_a_click_before_the_page_has_caught_up_brings_back_no_old_choice(app, pause_ms):
+    app.choose("sample", SAMPLES["diabetes"].title)
+    app["sample"].locator("input").click()
+    app.page.get_by_role("option", name=SAMPLES["penguins"].title).click()
+    app.page.wait_for_timeout(pause_ms)
+    app["k"].first.get_by_role("slider").press("ArrowRight")
+    expect(app["settings_line"]).to_contain_text("Predicting species")
+    app.unfold("Features")
+    assert app.answers()[0] in ("Adelie", "Chinstrap", "Gentoo")
+    assert app.page.get_by_test_id("stAlert").count() == 0
 
 
 def test_a_download_is_forgotten_once_its_visitor_has_left(visit):

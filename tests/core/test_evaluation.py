@@ -231,3 +231,11 @@ def test_the_audit_names_mislabelled_and_conflicting_rows():
     assert [f.labels for f in audit(fitted(frame))] == [{3: "ash", 40: "elm"}]
     twinned = pd.concat([clusters(gap=5), clusters(gap=5)[:1].assign(kind="elm")])
     assert audit(fitted(twinned))[0].labels == {0: None, 120: None}
+
+
+def test_the_suggested_k_does_not_give_up_a_rare_class():
+    random = np.random.default_rng(0)
+    x = np.concatenate([random.normal(size=100), random.normal(1.5, size=100), [9, 9.1, 9.2]])
+    frame = pd.DataFrame({"x": x, "kind": ["a"] * 100 + ["b"] * 100 + ["rare"] * 3})
+    curve = k_curve(TableModel().fit(frame))
+    assert curve.held_out.argmax() + 1 > 4 >= curve.best_k

@@ -29,8 +29,11 @@ class Page:
         assert [(error.message, error.stack_trace[-3:]) for error in self.test.exception] == []
         return self
 
+    def widget(self, kind, key):
+        return next(w for w in getattr(self.test, kind) if (w.key or "").split("--")[0] == key)
+
     def set(self, kind, key, value):
-        getattr(self.test, kind)(key=key).set_value(value)
+        self.widget(kind, key).set_value(value)
         return self.run()
 
     def click(self, key):
@@ -299,7 +302,7 @@ def test_a_closed_tab_computes_nothing(page, monkeypatch):
 
 @pytest.mark.parametrize("sample", ["Iris", "Diabetes"])
 def test_the_panels_sent_ahead_are_those_that_the_next_step_draws(page, sample):
-    box = page.test.selectbox(key="sample")
+    box = page.widget("selectbox", "sample")
     page.set("selectbox", "sample", next(title for title in box.options if sample in title))
     k = page.workspace.settings.k + 1
     foreseen = json.loads(page.components()["lookahead"]["scenes"])[str(k)]
