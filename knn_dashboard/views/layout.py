@@ -50,7 +50,7 @@ def _read_pending_files(work: Work) -> None:
         work.refused = None
     for table, upload in list(work.pending.items()):
         try:
-            with working(READING):
+            with working(READING, at_once=len(upload.data) > actions.LARGE_FILE):
                 actions.take_upload(work, table, upload)
                 del work.pending[table]  # at once: a click can end the run at the next `st` call
         except KNNError as error:

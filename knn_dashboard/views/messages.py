@@ -54,15 +54,18 @@ def calmly(*, quiet: bool = False) -> Iterator[None]:
 
 
 @contextmanager
-def working(task: str) -> Iterator[None]:
-    """Show progress if the block takes a while, with a button that abandons it."""
+def working(task: str, *, at_once: bool = False) -> Iterator[None]:
+    """Show progress if the block takes a while, with a button that abandons it.
+
+    `at_once` is for work that may start with a long step that reports nothing.
+    """
     work, slot = current_work(), st.empty()
     if task in work.stopped:
         with slot.container(horizontal=True, vertical_alignment="center"):
             st.caption(f"Stopped: {task.lower()}.")
             st.button("Resume", key=f"resume {task}", on_click=work.stopped.discard, args=[task])
         raise Stopped
-    due, bar = time.monotonic() + PATIENCE, None
+    due, bar = time.monotonic() + PATIENCE * (not at_once), None
 
     def show(done: float) -> None:
         nonlocal due, bar
@@ -77,6 +80,7 @@ def working(task: str) -> Iterator[None]:
 
     try:
         with progress.watching(show):
+            show(0)
             yield
     finally:
         if bar is not None:
