@@ -97,7 +97,8 @@ def k_curve(model: TableModel, groups: Groups | None = None) -> KCurve:
     if dataset.classes:
         seen, unseen = np.mean(np.equal(answers, labels[rows, None]), axis=1)
         baseline = dataset.classes.counts.max() / len(labels)
-        merit = unseen - 2 * _gives_up_a_class(answers[1], labels[rows])
+        # Below every other k, but in their own order, in case each k gives up some class.
+        merit = np.where(_gives_up_a_class(answers[1], labels[rows]), unseen - 2, unseen)
     else:
         seen, unseen = np.sqrt(np.mean(np.subtract(answers, labels[rows, None]) ** 2, axis=1))
         baseline, merit = labels.std(), -unseen

@@ -182,7 +182,7 @@ def _split(dataset: Dataset, name: str, values: Collection[Any]) -> Fold:
 def _true_labels(dataset: Dataset, cells: pd.Series) -> tuple[Array, Array | None]:
     """A test table's labels as numbers, or as class codes with any new classes added."""
     if dataset.classes is None:
-        return numbers_in(cells).values, None
+        return numbers_in(cells, dataset.label.profile.unit).values, None
     codes = dataset.classes.lookup(cells)
     is_new = codes == UNSEEN
     new_codes, new_labels = pd.factorize(column_text(cells[is_new]).to_pandas())

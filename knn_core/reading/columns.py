@@ -20,9 +20,8 @@ from knn_core.reading.numbers import (
     numbers_if_meant,
     read_numbers,
 )
-from knn_core.reading.result import DECLARED_ROLES, UNITS
-from knn_core.reading.spelling import distinct_names, folded, unguarded, words
-from knn_core.reading.units import without_unit
+from knn_core.reading.result import DECLARED_ROLES
+from knn_core.reading.spelling import distinct_names, folded, unguarded
 from knn_core.threads import in_threads
 
 THREADED_CELLS = 200_000
@@ -59,26 +58,20 @@ def typed_frame(
     def place(row: int) -> str:
         return f"line {grid.line(int(rows[row]))}"
 
-    units: dict[str, str] = {}
-
     def read(job: tuple[int, str, Cells]) -> tuple[pd.Series | Array, list[str]]:
         column, name, cells = job
         declared, kind = layout.types.get(column), trained.get(folded(name))
         if declared in ("category", "text") or kind == "O":
             return text_series(as_typed(cells), as_category=declared == "category"), []
         reading = read_numbers if declared or kind else numbers_if_meant
-        numbers, unit_notices = reading(cells, decimal, insist=insist), list[str]()
-        if numbers is None or len(numbers.strays):
-            bare, unit, unit_notices = without_unit(name, cells, _expected_units(name, like))
-            if unit:
-                numbers, units[name] = read_numbers(bare, decimal, insist=insist), unit
+        numbers = reading(cells, decimal, insist=insist)
         if numbers is None:
-            return text_series(as_typed(cells)), unit_notices or _mixed_notice(name, cells)
+            return text_series(as_typed(cells)), _mixed_notice(name, cells)
         if like is not None and not _replaces_text(
             numbers, is_extra=kind is None and bool(layout.header_line)
         ):
             return text_series(as_typed(cells)), []
-        return _narrowed(numbers), unit_notices + numbers.notices(name, place)
+        return _narrowed(numbers), numbers.notices(name, place)
 
     jobs = list(zip(layout.names, names, columns, strict=True))
     run = in_threads if len(rows) * len(jobs) > THREADED_CELLS else map
@@ -86,17 +79,7 @@ def typed_frame(
     frame = pd.DataFrame(dict(zip(names, series, strict=True)), copy=False)
     if layout.roles:
         frame.attrs[DECLARED_ROLES] = {names[n]: role for n, role in layout.roles.items()}
-    if units:
-        frame.attrs[UNITS] = units
     return frame, notices + [notice for some in cell_notices for notice in some], decimal
-
-
-def _expected_units(name: str, like: pd.DataFrame | None) -> set[str] | None:
-    """A query's unit is taken off only if the training table's cells or column name show it too."""
-    if like is None:
-        return None
-    written = like.attrs.get(UNITS, {}).items()
-    return {unit for column, unit in written if folded(column) == folded(name)} or set(words(name))
 
 
 def text_series(cells: Cells, *, as_category: bool = False) -> pd.Series:

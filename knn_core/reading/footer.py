@@ -49,11 +49,14 @@ def footer_length(grid: Grid, top: Sample, rows: Integers, *, holds_queries: boo
     return length
 
 
+def is_footer_word(word: str) -> bool:
+    return bool(_TOTAL.fullmatch(word) or _STATISTIC.fullmatch(word))
+
+
 def _keyword(bottom: Sample, row: int) -> int | None:
     """The column of the row's first word, if that is one such as "Total" or "Mean"."""
     column = int(bottom.words[row].argmax())
-    word = bottom.cells[row, column]
-    return column if _TOTAL.fullmatch(word) or _STATISTIC.fullmatch(word) else None
+    return column if is_footer_word(bottom.cells[row, column]) else None
 
 
 def _summarises(grid: Grid, bottom: Sample, row: int, data: Integers) -> bool:

@@ -64,7 +64,9 @@ def read_table(
     with suppress(KNNError, OSError), _opened(source) as file:  # the careful reader says why
         if SMALLEST_FILE < file.size() <= limits().file_mb * MB:
             lines = excerpts(file)
-            if b"\0" not in lines and (table := read_in_bulk(file, read(lines))):
+            if b"\0" not in lines and (
+                table := read_in_bulk(file, read(lines), holds_queries=like is not None)
+            ):
                 return table
     return read(read_bytes(source))
 

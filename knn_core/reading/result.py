@@ -6,8 +6,6 @@ import pandas as pd
 
 # `frame.attrs[DECLARED_ROLES]` maps columns to the roles that the file itself gives them.
 DECLARED_ROLES = "declared_roles"
-# `frame.attrs[UNITS]` maps columns to the unit that was written in their cells.
-UNITS = "units"
 
 
 @dataclass(frozen=True)

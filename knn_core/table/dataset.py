@@ -181,6 +181,8 @@ class Dataset:
             profile = column.profile
             if column.role not in ("feature", "label"):
                 continue
+            if profile.unit:
+                notices.append(f"{quoted(column.name)} holds numbers in {quoted(profile.unit)}.")
             if profile.numbers:
                 notices += profile.numbers.notices(column.name, lambda row: f"row {row + 1}")
                 if column.role == "feature" and np.isnan(profile.numbers.values)[self.rows].any():

@@ -31,11 +31,12 @@ class Feature:
     values: Array  # for each voting row: a number (NaN if blank), or a category's code
     categories: Categories | None = None
     ranks: Floats | None = None  # for ordered categories, the number that each stands for
+    unit: str | None = None  # which a query may have beside its number too
 
     @classmethod
     def of(cls, profile: Profile, rows: Integers | slice) -> Self:
         if profile.numbers:
-            return cls(profile.name, profile.numbers.values[rows])
+            return cls(profile.name, profile.numbers.values[rows], unit=profile.unit)
         if not profile.order:
             return cls(profile.name, profile.categories.codes[rows], profile.categories)
         order = Categories.of(pd.Series(profile.order, dtype="str"))
@@ -91,7 +92,7 @@ class Feature:
 
     def _read_numbers(self, cells: pd.Series) -> Reading:
         # A query's answer must not depend on its batch, so 1,234 is never read by its company.
-        numbers = numbers_in(cells, insist=True)
+        numbers = numbers_in(cells, self.unit, insist=True)
         blank = np.isnan(numbers.values)
         odd = np.concatenate([numbers.strays, numbers.bounds, numbers.guesses])
         if not blank.any() and not len(odd):

@@ -14,6 +14,7 @@ from knn_core.reading.spelling import is_placeholder, words
 from knn_core.search.distance import LARGEST_SAFE
 from knn_core.table.categories import EMPTY, Categories
 from knn_core.table.settings import ColumnType
+from knn_core.table.units import unit_of, without_unit
 from knn_core.writing import column_text
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
@@ -28,10 +29,11 @@ _DAY = "|".join(
 _DATE = rf"(?i)(?:{_DAY})(?:[ T,]+\d{{1,2}}:\d\d.*)?|\d{{1,2}}:\d\d:\d\d.*"
 
 
-def numbers_in(column: pd.Series, *, insist: bool = False) -> Numbers:
+def numbers_in(column: pd.Series, unit: str | None = None, *, insist: bool = False) -> Numbers:
     """Every cell that can be read as a number, whatever the column's dtype."""
     if column.dtype.kind not in "iufb":
-        return read_numbers(column_text(column), insist=insist)
+        cells = column_text(column)
+        return read_numbers(without_unit(cells, unit) if unit else cells, insist=insist)
     values = column.to_numpy(np.float64, na_value=np.nan)
     if len(strays := np.flatnonzero(np.abs(values) > LARGEST_SAFE)):
         values = np.where(np.abs(values) > LARGEST_SAFE, np.nan, values)
@@ -59,10 +61,22 @@ class Profile:
         return list(map(str, self.chosen_type))
 
     @cached_property
+    def unit(self) -> str | None:
+        """The unit that is written beside the numbers, if they have one."""
+        is_text = self.cells.dtype.kind == "O" and not isinstance(
+            self.cells.dtype, pd.CategoricalDtype
+        )
+        return (
+            unit_of(column_text(self.cells))
+            if is_text and self.chosen_type in (None, "number")
+            else None
+        )
+
+    @cached_property
     def numbers(self) -> Numbers | None:
         """The column as numbers; None if it holds categories or other text."""
-        if self.chosen_type == "number":
-            return numbers_in(self.cells)
+        if self.chosen_type == "number" or self.unit:
+            return numbers_in(self.cells, self.unit)
         if self.chosen_type is not None or isinstance(self.cells.dtype, pd.CategoricalDtype):
             return None
         if self.cells.dtype.kind in "iuf":

@@ -174,7 +174,7 @@ def _nearby(voters: ClassVoters, k: int, depth: int) -> list[int]:
     # they need half of a smaller k.
     most_dissent = (k - 1) * (1 - CLEAR_SHARE) + 0.01
     upsets = [n for n in smaller if n == k - 1 or not is_plain or n / 2 <= most_dissent]
-    return [depth] * (depth > k) + upsets
+    return [depth, *upsets] if depth > k else upsets
 
 
 def _usual_distance(dataset: Dataset, fit: Fit) -> float:

@@ -26,9 +26,7 @@ class Departures:
         self._runtime = runtime
         self._last_seen: dict[str, float] = {}
         self._analyses: dict[str, Analysis] = {}
-        if GLIBC:  # which would learn to keep up to 64 MB spare in each thread's heap
-            GLIBC.mallopt(M_TRIM_THRESHOLD, MOST_SPARE_BYTES)
-            GLIBC.mallopt(M_MMAP_THRESHOLD, MOST_SPARE_BYTES)
+        _keep_little_spare_memory()
         threading.Thread(target=self._watch, daemon=True).start()
 
     def follow(self, session_id: str, analysis: Analysis) -> None:
@@ -57,6 +55,13 @@ class Departures:
         # Made for logging out, this is the one way to close a session from another thread.
         self._runtime.clear_user_info_for_session(session_id)
         return True
+
+
+def _keep_little_spare_memory() -> None:
+    """glibc would learn to keep up to 64 MB in each thread's heap, beyond the reach of a trim."""
+    if GLIBC:
+        GLIBC.mallopt(M_TRIM_THRESHOLD, MOST_SPARE_BYTES)
+        GLIBC.mallopt(M_MMAP_THRESHOLD, MOST_SPARE_BYTES)
 
 
 def _return_freed_memory() -> None:

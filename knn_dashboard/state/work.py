@@ -61,7 +61,7 @@ class Work:
         self.saved: Workspace = self.now.workspace
         self.chosen_query = 0
         self.pending: dict[str, Upload] = {}  # files not read yet, by the table they are for
-        self.refused: tuple[str, Upload, str] | None = None  # one of those, and why it failed
+        self.refused: dict[str, tuple[Upload, str]] = {}  # those that failed, and why
         self.tuning: tuple[tuple[Any, ...], Tuning] | None = None  # and what it was run on
         self.test: Origin | None = None
         self.problem: str | None = None  # from the last action, to be shown once
@@ -129,7 +129,9 @@ class Work:
             or snapshot.query_origin is not self.now.query_origin
         ):
             self.chosen_query = 0
-        self.now, self.refused = snapshot, None
+        self.now = snapshot
+        if not self.pending:  # or one file of two could fail unseen
+            self.refused.clear()
         self.stopped.clear()
         while len(self._undo) > MOST_UNDOS or (
             len(self._undo) > 1 and self._remembered_cells() > limits().cells / 4

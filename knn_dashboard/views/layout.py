@@ -10,6 +10,7 @@ from knn_dashboard.state.work import Work
 from knn_dashboard.views import classify, columns, evaluate, grid, how, reading, sharing, sidebar
 from knn_dashboard.views.components import unload_guard
 from knn_dashboard.views.messages import markdown, working
+from knn_dashboard.views.widgets import action
 
 TABS = {
     "Classify": classify.show,
@@ -46,30 +47,30 @@ def _read_pending_files(work: Work) -> None:
     if READING in work.stopped:
         work.stopped.remove(READING)
         work.pending.clear()
-    if work.pending:
-        work.refused = None
     for table, upload in list(work.pending.items()):
+        work.refused.pop(table, None)
         try:
             with working(READING, at_once=len(upload.data) > actions.LARGE_FILE):
                 actions.take_upload(work, table, upload)
                 del work.pending[table]  # at once: a click can end the run at the next `st` call
         except KNNError as error:
-            work.refused = table, work.pending.pop(table), str(error)
+            work.refused[table] = work.pending.pop(table), str(error)
 
 
 def _report_problems(work: Work) -> None:
     if work.problem:
         st.error(markdown(work.problem))
         work.problem = None
-    if work.refused:
-        table, upload, reason = work.refused
+    for table, (upload, reason) in work.refused.items():
         st.error(
             markdown(
                 f"{quoted(upload.name, 80)} was not used, and your work is as it was. {reason}"
             )
         )
         with st.container(horizontal=True):
-            st.button("Dismiss", key="dismiss", on_click=lambda: setattr(work, "refused", None))
+            st.button(
+                "Dismiss", key=f"dismiss_{table}", on_click=action(work.refused.pop, table, None)
+            )
             if table != "workspace":
                 with st.popover("Read it another way"):
                     reading.overrides(work, table, upload, None)

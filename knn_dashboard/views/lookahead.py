@@ -8,6 +8,7 @@ from knn_dashboard.figures.style import to_json
 from knn_dashboard.state.analysis import Analysis
 from knn_dashboard.views.components import Panel
 from knn_dashboard.views.shell import component
+from knn_dashboard.views.sidebar import SLIDER_K
 
 REACH = 10  # steps of k to either side, at most
 MOST_SECONDS, MOST_BYTES = 0.06, 150_000
@@ -38,7 +39,7 @@ class Lookahead:
         """JSON of each panel's data at each k, nearest k first, for as many as are cheap."""
         analysis, deadline = self._analysis, time.monotonic() + MOST_SECONDS
         now, queries = analysis.model().settings.k, len(analysis.predictions())
-        largest = min(len(analysis.dataset().rows), MOST_VOTES // max(queries, 1))
+        largest = min(len(analysis.dataset().rows), SLIDER_K, MOST_VOTES // max(queries, 1))
         scenes: dict[str, dict[str, Any]] = {}
         for step in range(1, REACH + 1):
             for k in (now + step, now - step):

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from knn_core import KNNError, TableModel, read_table
 from knn_core.limits import MB, Limits, limits
-from knn_core.reading import bulk, reader
+from knn_core.reading import reader
 from knn_core.writing import to_csv, to_xlsx
 from tests.conftest import MARKUP, PUBLIC_TABLES
 from tests.tables import workbook
@@ -296,6 +296,7 @@ BULK_COPES = {
     "blanks": "NA,,thé\n",
     "a fraction among whole numbers": "1,2.5,thé\n",
     "padding and a guard": "1,2, thé\n1,2,'=1\n1,2,\n",
+    "a code among text": "0.5,0,007\n",
     "quotes": '1,"2","a, ""b"""\n',
 }
 BULK_GIVES_UP = {
@@ -306,6 +307,8 @@ BULK_GIVES_UP = {
     "a short row": "1,2\n",
     "the header again": f"{HEADER}\n",
     "two lines in a cell": '1,2,"a\r\nb"\n',
+    "a code": "1,007,thé\n",
+    "a space before quotes": '1,2, "thé"\n',
     "a long code": "1,123456789012345678,thé\n",
 }
 
@@ -313,7 +316,7 @@ BULK_GIVES_UP = {
 def assert_large_reads_as_small(monkeypatch, text, *, in_bulk):
     careful = read(text)
     monkeypatch.setattr(reader, "SMALLEST_FILE", 100_000)
-    monkeypatch.setattr(bulk, "PIECE_BYTES", 20_000)
+    monkeypatch.setattr("knn_core.reading.pieces.PIECE_BYTES", 20_000)
     if in_bulk:
         once = [text.encode()]  # the careful reader would ask a second time
         monkeypatch.setattr(reader, "read_bytes", lambda _: once.pop())
@@ -341,6 +344,16 @@ def test_a_large_file_reads_as_a_small_one_would_whatever_its_middle_holds(monke
 )
 def test_a_large_file_is_read_in_bulk_however_it_was_saved(monkeypatch, saved):
     assert_large_reads_as_small(monkeypatch, saved(CSV + BODY * 1800), in_bulk=True)
+
+
+@pytest.mark.parametrize("footer", ["684.890625,194.875,Mean\n", f",{1559 * 1801},\n"])
+def test_a_large_files_footer_is_judged_by_all_its_rows(monkeypatch, footer):
+    assert_large_reads_as_small(monkeypatch, CSV + BODY * 1800 + footer, in_bulk=False)
+
+
+def test_a_large_files_sparse_column_holds_numbers(monkeypatch):
+    rows = "1.5,NA,a\n2.5,NA,b\n" * 6000
+    assert_large_reads_as_small(monkeypatch, f"x,y,z\n{rows}1,2.5,a\n{rows}", in_bulk=False)
 
 
 def test_a_missing_file_gets_its_name(tmp_path):
@@ -461,23 +474,3 @@ def test_formulas_stay_text_and_negative_numbers_stay_numbers():
 def test_stray_text_among_an_arff_files_opening_comments_is_passed_over():
     head = "% notes, that\nrun on\n@relation r\n% more\n@attribute a real\n@attribute b {x,y}\n"
     assert read(f"{head}@data\n1.5,x\n").frame.to_numpy().tolist() == [[1.5, "x"]]
-
-
-def lengths(*units, count=12):
-    return "length,kind\n" + "".join(f"{n}.5{units[n % len(units)]},a\n" for n in range(count))
-
-
-def test_a_unit_in_every_cell_is_taken_off_and_queries_must_share_it():
-    training = read(lengths(" mm") + "n/a,b\n")
-    assert training.frame["length"].tolist()[:2] == [0.5, 1.5]
-    assert training.notices[-1] == "'length' was read as numbers, in 'mm'."
-    for typed, value in (("7mm", 7), ("7 cm", "7 cm")):
-        queries = read_table(f"Length,note\n{typed},3 mm\n".encode(), like=training.frame)
-        assert queries.frame.to_numpy().tolist() == [[value, "3 mm"]]
-
-
-def test_mixed_units_are_named_and_a_few_doses_stay_classes():
-    mixed_units = read(lengths(" mm", " cm"))
-    assert mixed_units.frame["length"][1] == "1.5 cm"
-    assert "mixes the units 'mm', 'cm'" in mixed_units.notices[-1]
-    assert read(lengths("mg", count=4)).frame["length"][0] == "0.5mg"

@@ -337,3 +337,21 @@ def test_predicting_before_fitting_and_too_many_classes():
         TableModel().predict({"x": 1})
     with pytest.raises(KNNError, match="1,500 classes"):
         TableModel("y").fit(pd.DataFrame({"x": 0.5, "y": [f"c{n}" for n in range(1500)]}))
+
+
+def test_numbers_may_be_typed_with_their_unit_but_another_unit_is_not_taken_for_it():
+    lengths = [*(f"{n}.5 mm" for n in range(12)), "2 cm"]
+    model = TableModel(k=1).fit(pd.DataFrame({"length": lengths, "kind": [*"aaaaaaaaabbba"]}))
+    assert "'length' holds numbers in 'mm'." in model.notices_
+    assert any("'2 cm' was read as a blank" in notice for notice in model.notices_)
+    found = model.predict({"length": ["11mm", "11", "11 cm"]})
+    assert found["prediction"][:2].tolist() == ["b", "b"]
+    assert found["verdict"][2] == "unanswered"
+
+
+@pytest.mark.parametrize("spelling", ["{} mg", "{}班", "{}a"])
+def test_classes_that_look_like_measurements_keep_their_spelling(spelling):
+    frame = pd.DataFrame(
+        {"x": np.arange(36) / 2, "y": [spelling.format(n // 3) for n in range(36)]}
+    )
+    assert TableModel("y", k=1).fit(frame).predict({"x": 2})["prediction"][0] == spelling.format(1)

@@ -1,0 +1,35 @@
+"""Measurements typed with their unit, such as 39.1 mm."""
+
+import pandas as pd
+import pyarrow.compute as pc
+
+from knn_core.reading.grid import Cells, as_array, matching, trimmed, whole
+from knn_core.reading.numbers import BLANK
+
+FEWEST_VALUES = 11  # fewer may well be categories, such as doses of 10 mg and 20 mg
+LEAST_SHARE = 0.75  # of the different values
+
+_UNIT = (
+    r"[kcmµμun]?(?:m[23²³]?|g|[lL]|s|Hz|Pa|mol|cal|J|Wh?)|[kM](?:Hz|B|V|W)|m[AV]|GB|d[lLB]"
+    r"|in|ft|mi|lbs?|oz|mph|bpm|rpm|pp[mb]|mmHg|bar|hp|cc|sq ?ft|h|hrs?|mins?|secs?"
+    r"|(?:hour|day|week|month|year|yr|mile|inche)s?|°[CF]?|℃|℉|公斤|厘米|米|克|岁"
+)
+_NUMBER = r"[-+−<>]?[\d.,]*\d"
+_MEASURED = rf"(?P<number>{_NUMBER})\s?(?P<unit>(?:{_UNIT})(?:/(?:{_UNIT}))?)"
+
+
+def unit_of(cells: Cells) -> str | None:
+    """The commonest unit in a column of measurements; None for any other column."""
+    if not matching(trimmed(cells[:: len(cells) // 500 + 1]), _MEASURED).any():
+        return None
+    distinct = whole(trimmed(cells)).drop_null().unique()
+    distinct = distinct.filter(~matching(distinct, BLANK))
+    measured = pc.extract_regex(distinct, f"^{_MEASURED}$").drop_null()
+    if len(measured) < max(FEWEST_VALUES, LEAST_SHARE * len(distinct)):
+        return None
+    return str(pd.Series(as_array(measured.field("unit"))).mode()[0])
+
+
+def without_unit(cells: Cells, unit: str) -> Cells:
+    """Cells in another unit stay as they are, so they are not taken for numbers."""
+    return pc.replace_substring_regex(trimmed(cells), rf"^({_NUMBER})\s?\Q{unit}\E$", r"\1")
