@@ -28,10 +28,10 @@ def test_long_work_can_be_stopped_and_resumed(visit):
         expect(app["predictions"]).to_contain_text("120,000 rows")
 
 
-@pytest.mark.parametrize("pause_ms", [100, 200, 300])
-def test_of_two_quick_uploads_the_later_one_wins(app, pause_ms):
-    app.send("training_upload", clusters(40_000, 40))
-    app.page.wait_for_timeout(pause_ms)
+def test_an_upload_made_while_another_is_being_read_wins(app):
+    slow_to_read = clusters(2000, 40).to_csv(sep=" ", index=False, header=False).encode() * 40
+    app.send("training_upload", slow_to_read)
+    app.page.get_by_text("Reading the file").wait_for()
     app.send("training_upload", clusters(30, 3))
     expect(app["settings_line"]).to_contain_text("from 3 features")
     app.settle()
