@@ -1,12 +1,15 @@
 """Sends the main panels for nearby k ahead of time, so that the slider needs no round trip."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any
 
+from knn_core import progress
 from knn_dashboard.figures.style import to_json
 from knn_dashboard.state.analysis import Analysis
 from knn_dashboard.views.components import Panel
+from knn_dashboard.views.messages import PATIENCE, Stopped
 from knn_dashboard.views.shell import component
 from knn_dashboard.views.sidebar import SLIDER_K
 
@@ -37,16 +40,29 @@ class Lookahead:
 
     def _scenes(self) -> str:
         """JSON of each panel's data at each k, nearest k first, for as many as are cheap."""
-        analysis, deadline = self._analysis, time.monotonic() + MOST_SECONDS
-        now, queries = analysis.model().settings.k, len(analysis.predictions())
-        largest = min(len(analysis.dataset().rows), SLIDER_K, MOST_VOTES // max(queries, 1))
+        start = time.monotonic()
         scenes: dict[str, dict[str, Any]] = {}
-        for step in range(1, REACH + 1):
-            for k in (now + step, now - step):
-                if 1 <= k <= largest:
-                    other = analysis.with_k(k)
+
+        def give_up_if_slow(_done: float) -> None:
+            if (
+                time.monotonic() - start > PATIENCE
+            ):  # a new search; the next click would wait for it
+                raise Stopped
+
+        with suppress(Stopped), progress.watching(give_up_if_slow):
+            for ks in self._nearby_ks():
+                for k in ks:
+                    other = self._analysis.with_k(k)
                     panels = (build(other).at_k(k) for build in self._builders)
                     scenes[str(k)] = {panel.key: panel.data for panel in panels}
-            if time.monotonic() > deadline or len(to_json(scenes)) > MOST_BYTES:
-                break
+                if time.monotonic() - start > MOST_SECONDS or len(to_json(scenes)) > MOST_BYTES:
+                    break
         return to_json(scenes)
+
+    def _nearby_ks(self) -> Iterator[list[int]]:
+        """One step to either side, then two, and so on."""
+        analysis = self._analysis
+        now, queries = analysis.model().settings.k, len(analysis.predictions())
+        largest = min(len(analysis.dataset().rows), SLIDER_K, MOST_VOTES // max(queries, 1))
+        for step in range(1, REACH + 1):
+            yield [k for k in (now + step, now - step) if 1 <= k <= largest]

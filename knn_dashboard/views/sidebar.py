@@ -53,7 +53,7 @@ def suggest_k(analysis: Analysis) -> None:
         score = curve.held_out[best - 1]
         result = f"error {score:.3g}" if curve.is_error else f"{score:.0%} right"
         st.button(
-            f"This k is the best ({result})" if best == k else f"Try k = {best} ({result})",
+            f"No better k ({result})" if best == k else f"Try k = {best} ({result})",
             key="suggested_k",
             type="tertiary",
             icon=":material/lightbulb:",

@@ -310,6 +310,11 @@ def test_the_panels_sent_ahead_are_those_that_the_next_step_draws(page, sample):
     assert foreseen.items() <= page.set("slider", "k", k).components().items()
 
 
+def test_a_slow_search_for_another_k_is_given_up(page, monkeypatch):
+    monkeypatch.setattr("knn_dashboard.views.lookahead.PATIENCE", 0)
+    assert page.set("slider", "k", 4).components()["lookahead"] == {"scenes": "{}"}
+
+
 def test_the_installed_app_has_the_same_configuration():
     copy = ROOT / "knn_dashboard" / "launch" / ".streamlit" / "config.toml"
     assert copy.read_bytes() == (ROOT / ".streamlit" / "config.toml").read_bytes()
