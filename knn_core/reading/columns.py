@@ -62,15 +62,15 @@ def typed_frame(
         column, name, cells = job
         declared, kind = layout.types.get(column), trained.get(folded(name))
         if declared in ("category", "text") or kind == "O":
-            return text_series(as_typed(cells), as_category=declared == "category"), []
+            return _text_series(as_typed(cells), as_category=declared == "category"), []
         reading = read_numbers if declared or kind else numbers_if_meant
         numbers = reading(cells, decimal, insist=insist)
         if numbers is None:
-            return text_series(as_typed(cells)), _mixed_notice(name, cells)
+            return _text_series(as_typed(cells)), _mixed_notice(name, cells)
         if like is not None and not _replaces_text(
             numbers, is_extra=kind is None and bool(layout.header_line)
         ):
-            return text_series(as_typed(cells)), []
+            return _text_series(as_typed(cells)), []
         return _narrowed(numbers), numbers.notices(name, place)
 
     jobs = list(zip(layout.names, names, columns, strict=True))
@@ -82,7 +82,7 @@ def typed_frame(
     return frame, notices + [notice for some in cell_notices for notice in some], decimal
 
 
-def text_series(cells: Cells, *, as_category: bool = False) -> pd.Series:
+def _text_series(cells: Cells, *, as_category: bool = False) -> pd.Series:
     series = pd.Series(tidy_text(cells), dtype="str")
     return series.astype("category") if as_category else series
 

@@ -16,9 +16,9 @@ PARQUET = b"PAR1"
 
 def read_parquet(data: bytes) -> Table:
     try:
-        schema = pyarrow.parquet.read_schema(pa.BufferReader(data))
-        _check_size(data, schema)
-        table = pyarrow.parquet.ParquetFile(arrow_file(data)).read()
+        source = arrow_file(data)
+        _check_size(source, pyarrow.parquet.read_schema(source))
+        table = pyarrow.parquet.ParquetFile(source).read()
         names = ["" if n.startswith("__index_level_") else n.strip() for n in table.column_names]
         columns = map(_as_number_or_text, table.columns)
         frame = pa.table(dict(zip(distinct_names(names), columns, strict=True))).to_pandas()
@@ -31,12 +31,12 @@ def read_parquet(data: bytes) -> Table:
     return Table(pd.DataFrame(frame), "parquet")
 
 
-def _check_size(data: bytes, schema: pa.Schema) -> None:
+def _check_size(source: pa.BufferReader, schema: pa.Schema) -> None:
     """Repeated text is stored once, so the stated size can be far below the unpacked one."""
     for column in schema:
         if pa.types.is_nested(column.type):
             raise KNNError(f"The column {quoted(column.name)} holds lists or records. Remove it.")
-    file = pyarrow.parquet.ParquetFile(arrow_file(data), read_dictionary=schema.names)
+    file = pyarrow.parquet.ParquetFile(source, read_dictionary=schema.names)
     limits().check_shape(file.metadata.num_rows, len(schema))
     size = sum(file.metadata.row_group(n).total_byte_size for n in range(file.num_row_groups))
     limits().check_unpacked(size)

@@ -63,14 +63,10 @@ class Profile:
     @cached_property
     def unit(self) -> str | None:
         """The unit that is written beside the numbers, if they have one."""
-        is_text = self.cells.dtype.kind == "O" and not isinstance(
-            self.cells.dtype, pd.CategoricalDtype
-        )
-        return (
-            unit_of(column_text(self.cells))
-            if is_text and self.chosen_type in (None, "number")
-            else None
-        )
+        dtype = self.cells.dtype
+        if dtype.kind != "O" or isinstance(dtype, pd.CategoricalDtype):
+            return None
+        return unit_of(self.cells) if self.chosen_type in (None, "number") else None
 
     @cached_property
     def numbers(self) -> Numbers | None:

@@ -3,8 +3,9 @@
 import pandas as pd
 import pyarrow.compute as pc
 
-from knn_core.reading.grid import Cells, as_array, matching, trimmed, whole
+from knn_core.reading.grid import Cells, as_array, matching, trimmed
 from knn_core.reading.numbers import BLANK
+from knn_core.writing import column_text
 
 FEWEST_VALUES = 11  # fewer may well be categories, such as doses of 10 mg and 20 mg
 LEAST_SHARE = 0.75  # of the different values
@@ -18,11 +19,12 @@ _NUMBER = r"[-+−<>]?[\d.,]*\d"
 _MEASURED = rf"(?P<number>{_NUMBER})\s?(?P<unit>(?:{_UNIT})(?:/(?:{_UNIT}))?)"
 
 
-def unit_of(cells: Cells) -> str | None:
+def unit_of(column: pd.Series) -> str | None:
     """The commonest unit in a column of measurements; None for any other column."""
-    if not matching(trimmed(cells[:: len(cells) // 500 + 1]), _MEASURED).any():
+    sample = column_text(column.iloc[:: len(column) // 500 + 1])
+    if not matching(trimmed(sample), _MEASURED).any():
         return None
-    distinct = whole(trimmed(cells)).drop_null().unique()
+    distinct = trimmed(column_text(column)).drop_null().unique()
     distinct = distinct.filter(~matching(distinct, BLANK))
     measured = pc.extract_regex(distinct, f"^{_MEASURED}$").drop_null()
     if len(measured) < max(FEWEST_VALUES, LEAST_SHARE * len(distinct)):
