@@ -121,7 +121,9 @@ def _curve(analysis: Analysis) -> None:
     )
     chart(scores.by_k(curve, k), "k_curve", "The score at every k", 340, choose).show()
     is_passed_over = not curve.is_error and curve.held_out.max() > curve.held_out[best - 1]
-    passed_over = " Those that score higher never find one of the classes." * bool(is_passed_over)
+    passed_over = (
+        " Any k that outscores the star gets a whole class wrong." if is_passed_over else ""
+    )
     sampled = f" {curve.rows:,} rows were scored against the whole table." * (
         curve.rows < len(analysis.dataset().rows)
     )
