@@ -1,4 +1,4 @@
-"""The page's own browser components: a chart, a read-only table and an unload guard."""
+"""The page's own browser components: a chart, a read-only table, and two unseen guards."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -85,3 +85,9 @@ def listing(
 
 def unload_guard(*, unsaved: bool) -> None:
     component("guard")(key="guard", data={"unsaved": unsaved})
+
+
+def download_guard() -> None:
+    """Tells the browser which of its requests this run answers. Call it after every download."""
+    asked = st.session_state.get("downloads", {}).get("asked")
+    component("downloads")(key="downloads", data={"answered": asked}, on_asked_change=lambda: None)

@@ -8,7 +8,7 @@ from knn_dashboard.state import actions
 from knn_dashboard.state.session import current_analysis, start_warming
 from knn_dashboard.state.work import Work
 from knn_dashboard.views import classify, columns, evaluate, grid, how, reading, sharing, sidebar
-from knn_dashboard.views.components import unload_guard
+from knn_dashboard.views.components import download_guard, unload_guard
 from knn_dashboard.views.messages import markdown, working
 from knn_dashboard.views.widgets import action
 
@@ -37,6 +37,7 @@ def show() -> None:
         if tab.open:
             with tab:
                 view(analysis)
+    download_guard()
     unload_guard(unsaved=work.is_unsaved)
     with suggestion:
         sidebar.suggest_k(analysis)

@@ -35,19 +35,21 @@ def show(analysis: Analysis) -> None:
             workspace, settings=replace(work.settings, k=analysis.model().settings.k)
         )
 
-    def mark_saved() -> None:
+    def save() -> bytes:
+        content = workspace.to_bytes()
         work.saved = workspace
+        return content
 
     with calmly():
         workspace.check_fits_a_file()
         st.download_button(
             "Save workspace",
-            workspace.to_bytes,
+            save,
             WORKSPACE_FILE,
             "application/json",
             key="download_workspace",
             help="The table, the queries and the settings, in one file.",
-            on_click=mark_saved,
+            on_click="ignore",
             icon=":material/save:",
             width="stretch",
         )

@@ -106,7 +106,10 @@ class Dashboard:
 
     def select_cell(self, key, row, column):
         """Row and column count from 0. The grid is a canvas, so the keyboard finds the cell."""
-        self[key].locator(".dvn-scroller").click(position={"x": 60, "y": 48})
+        grid, place = self[key].locator(".dvn-scroller"), {"x": 60, "y": 48}
+        grid.hover(position=place)  # a grid ignores a click that no movement came before
+        self.page.wait_for_timeout(150)
+        grid.click(position=place)
         self.page.wait_for_timeout(150)
         for name in ["Control+Home", *["ArrowDown"] * row, *["ArrowRight"] * (column + 1)]:
             self.page.keyboard.press(name, delay=25)

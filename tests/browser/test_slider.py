@@ -30,9 +30,6 @@ def test_a_drag_shows_what_the_server_then_confirms(app):
     at_three, runs = panels(app), app.runs
     drag_to(app, 4)
     assert panels(app) != at_three
-    expect(app["download_predictions"].locator("button:visible")).to_have_css(
-        "pointer-events", "none"
-    )
     drag_to(app, 3)
     assert panels(app) == at_three
     drag_to(app, 2)

@@ -296,6 +296,7 @@ def test_a_closed_tab_computes_nothing(page, monkeypatch):
         "neighbor_rows",
         "lookahead",
         "guard",
+        "downloads",
         "plotly_loader",
     }
 
