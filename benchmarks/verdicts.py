@@ -16,12 +16,17 @@ BATCHES = [  # rows, queries, number columns, text columns, k
     (20_000, 20_000, 60, 0, 5),
     (3000, 400_000, 4, 0, 3),
     (80_000, 150_000, 3, 0, 15),
+    (50_000, 200_000, 2, 0, 2),
     (50_000, 200_000, 2, 0, 1),
+    (200_000, 50_000, 8, 0, 1),
+    (50_000, 50_000, 6, 3, 1),
+    (20_000, 20_000, 60, 0, 1),
 ]
 
 
 def cost(rows, queries, numbers, categories, k):
-    training, batch = (inputs.table(n, numbers, categories, seed=n) for n in (rows, queries))
+    training = inputs.table(rows, numbers, categories)
+    batch = inputs.table(queries, numbers, categories, seed=1)
     model = TableModel(k=k).fit(training)
     without, with_, alone, judged = in_turns(
         lambda: TableModel(k=k).fit(training).predict(batch, verdicts=False),
@@ -41,10 +46,10 @@ def cost(rows, queries, numbers, categories, k):
     )
 
 
-def held_out_verdicts(frame):
+def held_out_verdicts(frame, k):
     """Each row's verdict, whether it was wrong, and its verdict with one value a thousandfold."""
     label, parts = frame.columns[-1], []
-    model = TableModel(label, types={label: "category"})
+    model = TableModel(label, k=k, types={label: "category"})
     dataset = model.fit(frame).dataset
     positive = [
         name for name in model.features_ if frame[name].dtype.kind in "if" and frame[name].min() > 0
@@ -63,11 +68,11 @@ def held_out_verdicts(frame):
     return pd.concat(parts)
 
 
-def worth(tables):
-    heading("Held-out rows", "Clear", "Unfamiliar", "Error, all", "Error, clear")
+def worth(tables, k):
+    heading(f"Held-out rows, k = {k}", "Clear", "Unfamiliar", "Error, all", "Error, clear")
     results, slips = [], []
     for name, frame in tables.items():
-        found = held_out_verdicts(frame)
+        found = held_out_verdicts(frame, k)
         is_clear, wrong = found["verdict"] == "clear", found["wrong"]
         unfamiliar = (found["verdict"] == "unfamiliar").mean()
         results.append((is_clear.mean(), unfamiliar, wrong.mean(), wrong[is_clear].mean()))
@@ -105,4 +110,5 @@ if __name__ == "__main__":
     )
     for batch_shape in BATCHES:
         cost(*batch_shape)
-    worth(inputs.keel_tables())
+    for k in (5, 1):
+        worth(inputs.keel_tables(), k)
