@@ -24,13 +24,15 @@ READING = "Reading the file"
 def show() -> None:
     analysis = current_analysis()
     work = analysis.work
+    with st.sidebar:
+        source = sidebar.begin()
     with st.container(key="messages"):
         grid.take_edits()
         sharing.follow_link(work)
         _read_pending_files(work)
         _report_problems(work)
     with st.sidebar:
-        suggestion = sidebar.show(analysis)
+        suggestion = sidebar.show(analysis, source)
     for tab, view in zip(
         st.tabs(list(TABS), key="tab", on_change="rerun"), TABS.values(), strict=True
     ):

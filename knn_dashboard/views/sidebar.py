@@ -22,11 +22,24 @@ EMPTY, OWN = "empty", "own"
 MOST_LISTED_FEATURES = 200
 
 
-def show(analysis: Analysis) -> DeltaGenerator:
-    """Returns the place under the slider, which `suggest_k` fills once the page is drawn."""
+def begin() -> DeltaGenerator:
+    """The part to draw before a file is read. Returns the place for the table's name.
+
+    An uploader is replaced once it has given up its file. If that waited for the reading, a
+    second file sent in the meantime would be lost with it.
+    """
     st.title("kNN Dashboard", anchor=False)
     st.caption("Predict from the nearest examples, and see why.")
-    _source(analysis.work)
+    source = st.container()
+    uploader("Or upload yours: CSV, Excel and more", "training_upload", "training")
+    return source
+
+
+def show(analysis: Analysis, source: DeltaGenerator) -> DeltaGenerator:
+    """Returns the place under the slider, which `suggest_k` fills once the page is drawn."""
+    with source:
+        _source(analysis.work)
+    _paste(analysis.work)
     with calmly(quiet=True):
         _label(analysis)
     rows = analysis.work.settings.k
@@ -85,7 +98,9 @@ def _source(work: Work) -> None:
     )
     if origin.upload and origin.reading:
         reading.sheet_choice(work, "training", origin.upload, origin.reading)
-    uploader("Or upload yours: CSV, Excel and more", "training_upload", "training")
+
+
+def _paste(work: Work) -> None:
     with st.popover("Or paste cells", type="tertiary", icon=":material/content_paste:"):
         st.text_area(
             "Copy cells in a spreadsheet, with their column names",

@@ -1,11 +1,12 @@
 """What the server does about visitors who are impatient, or leave."""
 
+import itertools
 import time
 
 import numpy as np
 import pandas as pd
 import pytest
-from playwright.sync_api import expect
+from playwright.sync_api import Route, expect
 
 from knn_core.samples import SAMPLES
 from tests import server
@@ -28,11 +29,35 @@ def test_long_work_can_be_stopped_and_resumed(visit):
         expect(app["predictions"]).to_contain_text("120,000 rows")
 
 
-def test_an_upload_made_while_another_is_being_read_wins(app):
-    slow_to_read = clusters(2000, 40).to_csv(sep=" ", index=False, header=False).encode() * 40
-    app.send("training_upload", slow_to_read)
-    app.page.get_by_text("Reading the file").wait_for()
-    app.send("training_upload", clusters(30, 3))
+UPLOAD_ONCE_READING = """text => void new MutationObserver((_, observer) => {
+  if (!document.body.textContent.includes("Reading the file")) return;
+  observer.disconnect();
+  const files = new DataTransfer();
+  files.items.add(new File([text], "second.csv"));
+  const input = document.querySelector(".st-key-training_upload input");
+  input.files = files.files;
+  input.dispatchEvent(new Event("change", { bubbles: true }));
+}).observe(document.body, { childList: true, subtree: true })"""
+
+
+@pytest.mark.parametrize("arrives_late", [False, True])
+def test_an_upload_made_while_another_is_being_read_wins(app, arrives_late, tmp_path):
+    slow_to_read, held = tmp_path / "first.txt", []
+    slow_to_read.write_text(clusters(2000, 40).to_csv(sep=" ", index=False, header=False) * 40)
+
+    def hold_the_second(route):
+        is_second = route.request.method == "PUT" and next(uploads) == 2
+        (held.append if is_second else Route.continue_)(route)
+
+    if arrives_late:
+        uploads = itertools.count(1)
+        app.page.route("**/upload_file/**", hold_the_second)
+    app.page.evaluate(UPLOAD_ONCE_READING, clusters(30, 3).to_csv(index=False))
+    app["training_upload"].locator("input").set_input_files(slow_to_read)
+    if arrives_late:
+        expect(app["settings_line"]).to_contain_text("from 40 features")
+        app.settle()
+        held[0].continue_()
     expect(app["settings_line"]).to_contain_text("from 3 features")
     app.settle()
     app.set_k(6)
