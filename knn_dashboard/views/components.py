@@ -88,6 +88,6 @@ def unload_guard(*, unsaved: bool) -> None:
 
 
 def download_guard() -> None:
-    """Tells the browser which of its requests this run answers. Call it after every download."""
+    """Tells the browser which request this run answers, once its download buttons are drawn."""
     asked = st.session_state.get("downloads", {}).get("asked")
     component("downloads")(key="downloads", data={"answered": asked}, on_asked_change=lambda: None)
