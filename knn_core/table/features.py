@@ -13,6 +13,7 @@ from knn_core.reading.spelling import placeholder
 from knn_core.table.categories import EMPTY, UNSEEN, Categories
 from knn_core.table.profile import Profile, numbers_in
 from knn_core.table.roles import Column, NameFinder
+from knn_core.table.units import unit_in_name
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,8 @@ class Feature:
     @classmethod
     def of(cls, profile: Profile, rows: Integers | slice) -> Self:
         if profile.numbers:
-            return cls(profile.name, profile.numbers.values[rows], unit=profile.unit)
+            unit = profile.unit or unit_in_name(profile.name)
+            return cls(profile.name, profile.numbers.values[rows], unit=unit)
         if not profile.order:
             return cls(profile.name, profile.categories.codes[rows], profile.categories)
         order = Categories.of(pd.Series(profile.order, dtype="str"))

@@ -1,5 +1,7 @@
 """Measurements typed with their unit, such as 39.1 mm."""
 
+import re
+
 import pandas as pd
 import pyarrow.compute as pc
 
@@ -16,7 +18,8 @@ _UNIT = (
     r"|(?:hour|day|week|month|year|yr|mile|inche)s?|°[CF]?|℃|℉|公斤|厘米|米|克|岁"
 )
 _NUMBER = r"[-+−<>]?[\d.,]*\d"
-_MEASURED = rf"(?P<number>{_NUMBER})\s?(?P<unit>(?:{_UNIT})(?:/(?:{_UNIT}))?)"
+_UNIT_OR_RATE = rf"(?P<unit>(?:{_UNIT})(?:/(?:{_UNIT}))?)"
+_MEASURED = rf"(?P<number>{_NUMBER})\s?{_UNIT_OR_RATE}"
 
 
 def unit_of(column: pd.Series) -> str | None:
@@ -30,6 +33,16 @@ def unit_of(column: pd.Series) -> str | None:
     if len(measured) < max(FEWEST_VALUES, LEAST_SHARE * len(distinct)):
         return None
     return str(pd.Series(as_array(measured.field("unit"))).mode()[0])
+
+
+def unit_in_name(name: str) -> str | None:
+    """The unit that a column's name ends in.
+
+    >>> unit_in_name("length_mm"), unit_in_name("Dose (mg/kg)"), unit_in_name("legs")
+    ('mm', 'mg/kg', None)
+    """
+    found = re.search(rf"[\s_.,(\[（]{_UNIT_OR_RATE}[)\]）]?$", name)
+    return found["unit"] if found else None
 
 
 def without_unit(cells: Cells, unit: str) -> Cells:

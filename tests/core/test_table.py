@@ -349,6 +349,14 @@ def test_numbers_may_be_typed_with_their_unit_but_another_unit_is_not_taken_for_
     assert found["verdict"][2] == "unanswered"
 
 
+@pytest.mark.parametrize("name", ["length_mm", "Length (mm)", "length [mm]", "长度（mm）"])
+def test_a_query_may_carry_the_unit_that_its_column_is_named_with(name):
+    model = TableModel(k=1).fit(pd.DataFrame({name: [1.5, 2.5, 11.5], "kind": [*"aab"]}))
+    found = model.predict({name: ["11 mm", "11", "11 cm"]})
+    assert found.loc[:1, ["prediction", "notes"]].to_numpy().tolist() == [["b", ""]] * 2
+    assert found["verdict"][2] == "unanswered"
+
+
 @pytest.mark.parametrize("spelling", ["{} mg", "{}班", "{}a"])
 def test_classes_that_look_like_measurements_keep_their_spelling(spelling):
     frame = pd.DataFrame(
