@@ -96,15 +96,6 @@ class ClassVoters:
             )
         return Election(winners, totals / totals.sum(axis=1, keepdims=True), tied)
 
-    def support(
-        self, answers: Integers, neighbors: Neighbors, k: int, absent: Integers | None = None
-    ) -> Floats:
-        """The share of each query's vote that its answer gets. Quicker than an election."""
-        votes = self.votes(neighbors, k, absent).T
-        agrees = self.point_labels.take(neighbors.points.T[: len(votes)]) == answers
-        shares: Floats = (votes * agrees).sum(axis=0) / votes.sum(axis=0)
-        return shares
-
     def _break_ties(
         self, leading: Flags, classes: Integers, distances: Floats, absent: Integers | None
     ) -> Integers:

@@ -35,7 +35,7 @@ _FINDINGS = {
     ),
     LEVEL: ("tied", "The vote is level, so a tie-break decided"),
     SPLIT: ("contested", "The winner has only {number}% of the vote"),
-    FADING: ("contested", "This answer has under 80% of the vote at k = {number}"),
+    FADING: ("contested", "The winner has under 80% of the vote at k = {number}"),
     UNSTEADY: ("contested", "The answer changes at k = {number}"),
     SCATTERED: ("contested", "The neighbours' labels vary {number}% as much as the whole table's"),
     AGREED: ("clear", "{number}% of the vote, and the same answer at nearby k"),
@@ -157,14 +157,12 @@ def _judge_election(
     for other in _nearby(voters, k, depth):
         if not len(rows):
             break
-        asked = neighbors.only(rows), other, None if absent is None else absent[rows]
-        answers = election.answers[rows]
-        if other >= k - 1:
-            fails, kind = voters.support(answers, *asked) * (1 + TOLERANCE) < CLEAR_SHARE, FADING
-        else:
-            fails, kind = voters.vote(*asked).answers != answers, UNSTEADY
-        findings[rows.compress(fails)] = other * KINDS + kind
-        rows = rows.compress(~fails)
+        again = voters.vote(neighbors.only(rows), other, None if absent is None else absent[rows])
+        changed = again.answers != election.answers[rows]
+        faded = (again.shares.max(axis=1) * (1 + TOLERANCE) < CLEAR_SHARE) & (other >= k - 1)
+        findings[rows[faded]] = other * KINDS + FADING
+        findings[rows[changed]] = other * KINDS + UNSTEADY
+        rows = rows[~changed & ~faded]
     return findings
 
 

@@ -281,7 +281,7 @@ def test_verdicts():
     model = TableModel(k=1).fit(pd.DataFrame(rows, columns=["x", "y"]))
     found = model.predict({"x": [0.1, 6.8, 3.5, 13, 5000]})
     assert found["verdict"].tolist() == ["clear", "contested", "tied", "unfamiliar", "unfamiliar"]
-    assert found["reason"][1] == "This answer has under 80% of the vote at k = 3"
+    assert found["reason"][1] == "The answer changes at k = 3"
     assert found["reason"][4] == "'x' is far outside the training range"
     assert worst_first(found).tolist() == [3, 4, 2, 1]
     assert (
