@@ -110,5 +110,6 @@ if __name__ == "__main__":
     )
     for batch_shape in BATCHES:
         cost(*batch_shape)
+    unseen = inputs.keel_tables()
     for k in (5, 1):
-        worth(inputs.keel_tables(), k)
+        worth(unseen, k)

@@ -114,11 +114,16 @@ class Dashboard:
         for name in ["Control+Home", *["ArrowDown"] * row, *["ArrowRight"] * (column + 1)]:
             self.page.keyboard.press(name, delay=25)
 
-    def type_in_cell(self, text):
+    def start_typing(self, text):
+        """In the selected cell. Returns its editor, which is left open."""
         self.page.keyboard.press("Enter")
         editor = self.page.locator(".gdg-input")
         editor.fill(text)
         self.page.wait_for_timeout(50)
+        return editor
+
+    def type_in_cell(self, text):
+        editor = self.start_typing(text)
         editor.press("Enter")
         editor.wait_for(state="detached")
 

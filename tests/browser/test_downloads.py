@@ -14,18 +14,13 @@ CLICK_ONCE_RUNNING = """button => {
 }"""
 
 
-def start_typing(app, key, text):
-    app.select_cell(key, 0, 0)
-    app.page.keyboard.press("Enter")
-    app.page.locator(".gdg-input").fill(text)
-    app.page.wait_for_timeout(50)
-
-
 def test_a_click_straight_from_a_cell_downloads_what_was_typed(app):
-    start_typing(app, "query_table", "13.3")
+    app.select_cell("query_table", 0, 0)
+    app.start_typing("13.3")
     assert app.downloaded_predictions().iloc[0, 0] == 13.3
     app.unfold("Save and share")
-    start_typing(app, "training_table", "11.5")
+    app.select_cell("training_table", 0, 0)
+    app.start_typing("11.5")
     assert Workspace.open(app.download("download_workspace")).training.iloc[0, 0] == 11.5
 
 
