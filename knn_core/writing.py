@@ -11,9 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from knn_core import progress
+from knn_core.cells.spelling import guarded
+from knn_core.cells.text import Cells, column_text
 from knn_core.errors import KNNError
-from knn_core.reading.grid import Cells, whole
-from knn_core.reading.spelling import guarded
 from knn_core.threads import chunks, in_threads
 
 EXCEL_ROWS = 1_048_575
@@ -66,17 +66,6 @@ def _write_column(sheet: Any, place: int, column: pd.Series) -> None:
             write(row + 1, place, value)
         elif value != "":
             sheet.write_string(row + 1, place, str(value))
-
-
-def column_text(column: pd.Series) -> Cells:
-    """A column as pyarrow text, with null for blanks. Numbers take their shortest exact form."""
-    if column.dtype.kind in "iuf":
-        return whole(pa.array(column, from_pandas=True)).cast(pa.string())
-    if column.dtype == bool:
-        return pc.if_else(pa.array(column), "True", "False")
-    return whole(pa.array(column.array if column.dtype == "str" else column.astype("str"))).cast(
-        pa.string()
-    )
 
 
 def _csv_cells(column: pd.Series, for_spreadsheets: bool) -> Cells:

@@ -9,6 +9,7 @@ from pandas.api.types import is_list_like
 
 from knn_core import progress
 from knn_core.arrays import Array, Floats, Integers
+from knn_core.cells.text import column_text
 from knn_core.errors import KNNError, counted, listed, quoted
 from knn_core.evaluation.folds import Fold, Groups
 from knn_core.evaluation.scores import Evaluation
@@ -21,7 +22,6 @@ from knn_core.table.profile import numbers_in
 from knn_core.table.queries import Queries
 from knn_core.table.roles import NameFinder
 from knn_core.validation import check_k
-from knn_core.writing import column_text
 
 MOST_SCORED = 20_000
 SMALL_TABLE_CELLS = 10_000

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from knn_core.arrays import Array, Floats, Integers
-from knn_core.reading.spelling import distinct_names
+from knn_core.cells.spelling import distinct_names
 from knn_core.search import Neighbors
 from knn_core.table.dataset import Dataset
 from knn_core.voting import Voters

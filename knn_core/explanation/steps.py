@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from knn_core.arrays import Integers
+from knn_core.cells.spelling import distinct_names
 from knn_core.explanation.explanation import Explanation
-from knn_core.reading.spelling import distinct_names
 
 MOST_ROWS = 30
 _SCALING = {

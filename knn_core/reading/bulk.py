@@ -12,9 +12,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from knn_core.cells.blanks import BLANK
+from knn_core.cells.text import matching
 from knn_core.reading.footer import is_footer_word
-from knn_core.reading.grid import matching
-from knn_core.reading.numbers import BLANK
 from knn_core.reading.pieces import parsed_in_pieces
 from knn_core.reading.result import Table
 

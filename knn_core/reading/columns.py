@@ -5,14 +5,10 @@ import re
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from knn_core import progress
 from knn_core.arrays import Array
-from knn_core.errors import quoted
-from knn_core.reading.grid import Cells, Grid, matching, trimmed, whole
-from knn_core.reading.layout import Layout
-from knn_core.reading.numbers import (
+from knn_core.cells.numbers import (
     Numbers,
     are_numbers,
     are_words,
@@ -20,8 +16,12 @@ from knn_core.reading.numbers import (
     numbers_if_meant,
     read_numbers,
 )
+from knn_core.cells.spelling import distinct_names, folded, unguarded
+from knn_core.cells.text import Cells, matching, tidy_text, trimmed, whole
+from knn_core.errors import quoted
+from knn_core.reading.grid import Grid
+from knn_core.reading.layout import Layout
 from knn_core.reading.result import DECLARED_ROLES
-from knn_core.reading.spelling import distinct_names, folded, unguarded
 from knn_core.threads import in_threads
 
 THREADED_CELLS = 200_000
@@ -85,12 +85,6 @@ def typed_frame(
 def _text_series(cells: Cells, *, as_category: bool = False) -> pd.Series:
     series = pd.Series(tidy_text(cells), dtype="str")
     return series.astype("category") if as_category else series
-
-
-def tidy_text(cells: Cells) -> Cells:
-    """Trimmed text, with nulls for empty cells."""
-    cells = trimmed(cells)
-    return pc.if_else(pc.equal(cells, ""), None, cells)
 
 
 def _decimal_mark(columns: list[Cells], separator: str | None) -> str | None:

@@ -7,9 +7,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from knn_core.cells.text import trimmed
 from knn_core.errors import KNNError
 from knn_core.reading.delimited import SAMPLE_BYTES, split_cells
-from knn_core.reading.grid import Grid, trimmed
+from knn_core.reading.grid import Grid
 from knn_core.reading.layout import Layout, check_row_lengths, filled_rows
 
 _ARFF_START = re.compile(

@@ -15,10 +15,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from knn_core.cells.spelling import folded
+from knn_core.cells.text import flags
 from knn_core.errors import KNNError, quoted
 from knn_core.limits import limits
-from knn_core.reading.grid import Grid, arrow_file, flags
-from knn_core.reading.spelling import folded
+from knn_core.reading.grid import Grid, arrow_file
 
 # Cyrillic, Japanese and Korean are left to the user: listing them made chardet misread cp1252.
 ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252")

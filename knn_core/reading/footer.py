@@ -5,9 +5,9 @@ import re
 import numpy as np
 
 from knn_core.arrays import Integers
+from knn_core.cells.numbers import read_numbers
 from knn_core.reading.grid import Grid
 from knn_core.reading.header import Sample, occurrences
-from knn_core.reading.numbers import read_numbers
 
 LONGEST_FOOTER = 20
 _TOTAL = re.compile(

@@ -8,9 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from knn_core.arrays import Array, Flags, Integers
-
-Cells = Any  # a pyarrow array of text, chunked or not
+from knn_core.arrays import Array, Integers
+from knn_core.cells.text import Cells, as_array, flags, trimmed
 
 
 @dataclass(frozen=True)
@@ -50,31 +49,9 @@ class Grid:
         return rows
 
 
-def trimmed(cells: Cells) -> Cells:
-    return pc.utf8_trim(cells, " \t\r\n\xa0\u3000\u2009\u202f\u200b\ufeff\x1a")
-
-
 def arrow_file(data: bytes) -> Any:
     """A copy that pyarrow owns. Its threads can abort the process if they let go of a Python
     object while Python exits (apache/arrow#36389)."""
     copy = pa.allocate_buffer(len(data))
     pa.FixedSizeBufferWriter(copy).write(data)
     return pa.BufferReader(copy)
-
-
-def whole(cells: Cells) -> Cells:
-    return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
-
-
-def as_array(cells: Cells) -> Array:
-    array: Array = cells.to_numpy(zero_copy_only=False)
-    return array
-
-
-def flags(answers: Any) -> Flags:
-    return as_array(answers.fill_null(False) if answers.null_count else answers)
-
-
-def matching(cells: Cells, pattern: str) -> Flags:
-    """Which cells match a regular expression, as a whole."""
-    return flags(pc.match_substring_regex(cells, f"^(?:{pattern})$"))

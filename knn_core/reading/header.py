@@ -9,9 +9,10 @@ import pandas as pd
 import pyarrow as pa
 
 from knn_core.arrays import Array, Flags, Integers
-from knn_core.reading.grid import Grid, as_array, trimmed
-from knn_core.reading.numbers import are_numbers, are_words, read_numbers
-from knn_core.reading.spelling import LABEL_WORDS, folded, folded_names
+from knn_core.cells.numbers import are_numbers, are_words, read_numbers
+from knn_core.cells.spelling import LABEL_WORDS, folded, folded_names
+from knn_core.cells.text import as_array, trimmed
+from knn_core.reading.grid import Grid
 
 DEEPEST_HEADER = 40
 _UNIT = re.compile(

@@ -11,11 +11,10 @@ import pyarrow.csv
 
 from knn_core import progress
 from knn_core.arrays import Array
+from knn_core.cells.spelling import unguarded
+from knn_core.cells.text import matching, tidy_text
 from knn_core.limits import limits
-from knn_core.reading.columns import tidy_text
-from knn_core.reading.grid import matching
 from knn_core.reading.result import Table
-from knn_core.reading.spelling import unguarded
 from knn_core.search.distance import LARGEST_SAFE
 from knn_core.threads import in_threads
 

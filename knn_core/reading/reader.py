@@ -10,6 +10,7 @@ from typing import Any, BinaryIO
 import pandas as pd
 import pyarrow as pa
 
+from knn_core.cells.spelling import folded_names
 from knn_core.errors import KNNError, check_choice, quoted
 from knn_core.limits import MB, limits
 from knn_core.reading.bulk import SMALLEST_FILE, excerpts, read_in_bulk
@@ -19,7 +20,6 @@ from knn_core.reading.delimited import decode, read_delimited
 from knn_core.reading.layout import find_layout
 from knn_core.reading.parquet import PARQUET, read_parquet
 from knn_core.reading.result import Table
-from knn_core.reading.spelling import folded_names
 from knn_core.reading.workbook import OLE, ZIP, Workbook
 
 Source = str | PathLike[str] | bytes | BinaryIO

@@ -13,11 +13,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from knn_core.arrays import Array, Integers
-from knn_core.reading.grid import as_array, matching, trimmed
-from knn_core.reading.numbers import BLANK, has_digit, read_numbers
-from knn_core.reading.spelling import folded, plain
+from knn_core.cells.blanks import BLANK
+from knn_core.cells.numbers import has_digit, read_numbers
+from knn_core.cells.spelling import folded, plain
+from knn_core.cells.text import as_array, column_text, matching, trimmed
 from knn_core.validation import sorted_codes
-from knn_core.writing import column_text
 
 EMPTY, UNSEEN = -1, -2
 _SCALE = (

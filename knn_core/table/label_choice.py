@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from knn_core.reading.spelling import LABEL_WORDS
+from knn_core.cells.spelling import LABEL_WORDS
 from knn_core.table.profile import Profile
 
 ENOUGH_ROWS = 20  # fewer rows are no evidence for leaving a column out

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from knn_core.arrays import Array
+from knn_core.cells.spelling import distinct_names
 from knn_core.errors import not_fitted
-from knn_core.reading.spelling import distinct_names
 from knn_core.search import Neighbors
 from knn_core.table import verdicts as judging
 from knn_core.table.dataset import Dataset, Fit, as_frame

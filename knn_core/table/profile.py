@@ -8,14 +8,13 @@ import pandas as pd
 import pyarrow as pa
 
 from knn_core.arrays import Array, Floats
-from knn_core.reading.grid import matching
-from knn_core.reading.numbers import Numbers, has_digit, numbers_if_meant, read_numbers
-from knn_core.reading.spelling import is_placeholder, words
+from knn_core.cells.numbers import Numbers, has_digit, numbers_if_meant, read_numbers
+from knn_core.cells.spelling import is_placeholder, words
+from knn_core.cells.text import column_text, matching
+from knn_core.cells.units import unit_of, without_unit
 from knn_core.search.distance import LARGEST_SAFE
 from knn_core.table.categories import EMPTY, Categories
 from knn_core.table.settings import ColumnType
-from knn_core.table.units import unit_of, without_unit
-from knn_core.writing import column_text
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DAY = "|".join(

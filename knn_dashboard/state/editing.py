@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from knn_core.cells.text import column_text
 from knn_core.errors import KNNError, quoted
 from knn_core.limits import limits
 from knn_core.table.profile import numbers_in
-from knn_core.writing import column_text
 
 
 def as_text(frame: pd.DataFrame) -> pd.DataFrame:

@@ -13,7 +13,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from knn_core.reading.spelling import distinct_names
+from knn_core.cells.spelling import distinct_names
 from knn_dashboard.state import editing
 from knn_dashboard.state.session import current_work
 from knn_dashboard.views.widgets import action, pager

@@ -5,9 +5,8 @@ import re
 import pandas as pd
 import pyarrow.compute as pc
 
-from knn_core.reading.grid import Cells, as_array, matching, trimmed
-from knn_core.reading.numbers import BLANK
-from knn_core.writing import column_text
+from knn_core.cells.blanks import BLANK
+from knn_core.cells.text import Cells, as_array, column_text, matching, trimmed
 
 FEWEST_VALUES = 11  # fewer may well be categories, such as doses of 10 mg and 20 mg
 LEAST_SHARE = 0.75  # of the different values

@@ -9,14 +9,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from knn_core.arrays import Flags, Floats, Integers
+from knn_core.cells.blanks import BLANK
+from knn_core.cells.text import Cells, as_array, flags, matching, trimmed, whole
 from knn_core.errors import quoted
-from knn_core.reading.grid import Cells, as_array, flags, matching, trimmed, whole
 from knn_core.search.distance import LARGEST_SAFE
 
-BLANK = (
-    r"(?i)|\?+|-+|[–—.]|#?n/?a|n\.a\.?|<na>|nan|null|nil|missing|\\n|err:\d+"
-    r"|#(?:div/0|value|ref|name|num|null|spill|calc|nv|wert|zahl|bezug|valeur)[!?]?|#+"
-)
 _BOUND = r"(?:[<>]=?|[≤≥~≈]) ?"
 _SIGN = r"(?:[A-Z]{1,2}\$|\p{Sc}|%|元|USD|EUR|GBP|CHF)"
 _ONE = pa.scalar("1")
@@ -110,7 +107,7 @@ def are_numbers(cells: Cells) -> Flags:
     """Which trimmed cells could be numbers."""
     if not _may_hold_numbers(cells):
         return np.zeros(len(cells), bool)
-    with_point, with_comma = _notations(_undressed(cells)[0])
+    with_point, with_comma = _notations(_bare_numbers(cells)[0])
     return with_point | with_comma
 
 
@@ -126,7 +123,7 @@ def are_words(cells: Cells) -> Flags:
 
 def decimal_mark(cells: Cells) -> str | None:
     """The decimal mark that a sample of cells shows, if it shows one."""
-    bare = _undressed(trimmed(cells.filter(matching(cells, r"[^a-df-z]*[.,，．][^a-df-z]*"))))[0]
+    bare = _bare_numbers(trimmed(cells.filter(matching(cells, r"[^a-df-z]*[.,，．][^a-df-z]*"))))[0]
     return _clear_mark(*_notations(bare))
 
 
@@ -159,7 +156,7 @@ def _read_at_once(cells: Cells, decimal: str | None) -> Numbers | None:
 def _read_each(cells: Cells, decimal: str | None, insist: bool) -> Numbers:
     encoded = whole(cells.fill_null("")).dictionary_encode()
     texts, rows = trimmed(encoded.dictionary), as_array(encoded.indices)
-    bare, is_bound = _undressed(texts)
+    bare, is_bound = _bare_numbers(texts)
     with_point, with_comma = _notations(bare)
     either_way = matching(bare, _EITHER_WAY)
     mark = decimal if insist else _clear_mark(with_point, with_comma) or decimal
@@ -185,7 +182,7 @@ def _read_each(cells: Cells, decimal: str | None, insist: bool) -> Numbers:
     )
 
 
-def _undressed(cells: Cells) -> tuple[Cells, Flags]:
+def _bare_numbers(cells: Cells) -> tuple[Cells, Flags]:
     """The cells without signs, brackets and wide characters; and which of them were bounds."""
     cells = whole(cells.fill_null(""))
     dressed = ~matching(cells, r"-?[\d.,]*")

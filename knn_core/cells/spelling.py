@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import pyarrow.compute as pc
 
-from knn_core.reading.grid import Cells
+from knn_core.cells.text import Cells
 
 # Spacing, and a hyphen or dot between letters, or a dot after them. "A-" and "1.5" keep theirs.
 _SPACING = re.compile(r"(?<!\d)[\s_]+|[\s_]+(?!\d)|(?<=[^\W\d])(?:[-.](?=[^\W\d])|\.$)")

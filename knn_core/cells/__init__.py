@@ -1,0 +1,1 @@
+"""What one written cell means: a blank, a number, a code or text. Knows nothing of files."""
