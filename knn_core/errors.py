@@ -1,12 +1,18 @@
 """The one kind of error that bad input raises."""
 
 import sys
-from collections.abc import Collection, Iterable
-from itertools import islice
+from collections.abc import Collection
+from typing import Any
+
+from knn_core.messages import Message, listed, quoted
 
 
 class KNNError(ValueError):
     """Bad input. The message says what is wrong, where, and what to do."""
+
+    def __init__(self, template: str, /, **values: Any) -> None:
+        self.message = template if isinstance(template, Message) else Message(template, **values)
+        super().__init__(self.message)
 
 
 class CellTypeError(KNNError, TypeError):
@@ -16,32 +22,23 @@ class CellTypeError(KNNError, TypeError):
 class MissingColumnsError(KNNError):
     """The queries lack features that the model uses; `columns` names them."""
 
-    def __init__(self, message: str, columns: Iterable[str] = ()) -> None:
+    def __init__(self, message: str, columns: Collection[str] = ()) -> None:
         super().__init__(message)
         self.columns = tuple(columns)
 
 
-def not_fitted(message: str) -> KNNError:
-    """The error for using a model before `fit`. Where scikit-learn is in use, it is theirs too."""
+class NotFittedError(KNNError):
+    """A model was used before `fit`. Raise it through `not_fitted`."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return not_fitted, self.args
+
+
+def not_fitted(message: str) -> NotFittedError:
+    """Where scikit-learn is in use, this is its error too, which pipelines expect."""
     theirs = getattr(sys.modules.get("sklearn.exceptions"), "NotFittedError", AttributeError)
-    error: KNNError = type("NotFittedError", (KNNError, theirs), {})(message)
+    error: NotFittedError = type("NotFittedError", (NotFittedError, theirs), {})(message)
     return error
-
-
-def quoted(value: object, longest: int = 40) -> str:
-    """A user's value as it appears inside a message: in quotes, on one line, and short."""
-    text = " ".join(str(value).split())
-    return f"'{text}'" if len(text) <= longest else f"'{text[:longest]}…'"
-
-
-def listed(values: Collection[object], most: int = 6) -> str:
-    """A few values for a message.
-
-    >>> listed("abcd", most=2)
-    "'a', 'b' and 2 more"
-    """
-    shown = ", ".join(quoted(value) for value in islice(values, most))
-    return shown if len(values) <= most else f"{shown} and {len(values) - most:,} more"
 
 
 def counted(count: int, noun: str) -> str:
@@ -56,4 +53,9 @@ def counted(count: int, noun: str) -> str:
 def check_choice(name: str, value: object, choices: Collection[object]) -> None:
     """Refuse a setting that is not one of its choices."""
     if not isinstance(value, str | None) or value not in choices:
-        raise KNNError(f"{name} must be one of {listed(choices)}, not {quoted(value)}.")
+        raise KNNError(
+            "{name} must be one of {choices}, not {value}.",
+            name=name,
+            choices=listed(choices, 10),
+            value=quoted(value),
+        )

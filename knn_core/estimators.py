@@ -10,7 +10,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from knn_core.arrays import Array, Floats, Integers
-from knn_core.errors import KNNError, listed, not_fitted
+from knn_core.errors import KNNError, not_fitted
+from knn_core.messages import listed
 from knn_core.search import Metric
 from knn_core.validation import as_class_factors, as_classes, as_labels, as_matrix, check_k
 from knn_core.voting import ClassVoters, NumberVoters

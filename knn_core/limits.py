@@ -7,7 +7,8 @@ from pathlib import Path
 
 import psutil
 
-from knn_core.errors import KNNError, quoted
+from knn_core.errors import KNNError
+from knn_core.messages import quoted
 
 MB = 1024 * 1024
 MEMORY_SETTING = "KNN_MEMORY_MB"

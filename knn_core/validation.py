@@ -10,7 +10,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from knn_core.arrays import Array, Floats, Integers
-from knn_core.errors import CellTypeError, KNNError, counted, quoted
+from knn_core.errors import CellTypeError, KNNError, counted
+from knn_core.messages import quoted
 from knn_core.search.distance import LARGEST_SAFE
 from knn_core.threads import chunks, in_threads
 

@@ -15,8 +15,9 @@ import numpy as np
 import orjson
 import pandas as pd
 
-from knn_core.errors import KNNError, quoted
+from knn_core.errors import KNNError
 from knn_core.limits import MB, limits
+from knn_core.messages import quoted
 from knn_core.reading.reader import Source, read_bytes
 from knn_core.reading.result import DECLARED_ROLES
 from knn_core.samples import SAMPLES

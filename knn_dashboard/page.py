@@ -1,6 +1,6 @@
 """The page's entry: first what the browser can start on, then the dashboard itself."""
 
-from knn_dashboard.views import shell
+from knn_dashboard.views.internals import shell
 
 
 def show() -> None:

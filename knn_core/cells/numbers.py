@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from knn_core.arrays import Flags, Floats, Integers
 from knn_core.cells.blanks import BLANK
 from knn_core.cells.text import Cells, as_array, flags, matching, trimmed, whole
-from knn_core.errors import quoted
+from knn_core.messages import quoted
 from knn_core.search.distance import LARGEST_SAFE
 
 _BOUND = r"(?:[<>]=?|[≤≥~≈]) ?"

@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 
 from knn_core.arrays import Array, Integers
-from knn_core.errors import counted, listed, quoted
+from knn_core.errors import counted
 from knn_core.evaluation.column_weights import relevance
 from knn_core.evaluation.folds import find_copies
 from knn_core.evaluation.held_out import evaluate
 from knn_core.evaluation.leaving_out import LeavingOut
 from knn_core.evaluation.scores import Evaluation
+from knn_core.messages import listed, quoted
 from knn_core.search import Neighbors
 from knn_core.table import Settings, TableModel
 from knn_core.table.dataset import Dataset

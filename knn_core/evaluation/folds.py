@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from knn_core.arrays import Array, Flags, Integers
-from knn_core.errors import KNNError, counted, quoted
+from knn_core.errors import KNNError, counted
+from knn_core.messages import quoted
 from knn_core.search.copies import Copies, first_appearances
 from knn_core.table.dataset import Dataset
 

@@ -10,10 +10,11 @@ from pandas.api.types import is_list_like
 from knn_core import progress
 from knn_core.arrays import Array, Floats, Integers
 from knn_core.cells.text import column_text
-from knn_core.errors import KNNError, counted, listed, quoted
+from knn_core.errors import KNNError, counted
 from knn_core.evaluation.folds import Fold, Groups
 from knn_core.evaluation.scores import Evaluation
 from knn_core.limits import limits
+from knn_core.messages import listed, quoted
 from knn_core.search.copies import fingerprints
 from knn_core.table import Settings, TableModel
 from knn_core.table.categories import UNSEEN

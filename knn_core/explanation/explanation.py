@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 from knn_core.arrays import Array, Floats, Integers
-from knn_core.errors import KNNError, counted, quoted
+from knn_core.errors import KNNError, counted
 from knn_core.explanation.ranking import Ranking, rank, ranking_table
+from knn_core.messages import quoted
 from knn_core.search import Neighbors
 from knn_core.table import TableModel
 from knn_core.table.queries import Queries

@@ -18,7 +18,7 @@ from knn_core.cells.numbers import (
 )
 from knn_core.cells.spelling import distinct_names, folded, unguarded
 from knn_core.cells.text import Cells, matching, tidy_text, trimmed, whole
-from knn_core.errors import quoted
+from knn_core.messages import quoted
 from knn_core.reading.grid import Grid
 from knn_core.reading.layout import Layout
 from knn_core.reading.result import DECLARED_ROLES

@@ -17,8 +17,9 @@ import pyarrow.csv
 
 from knn_core.cells.spelling import folded
 from knn_core.cells.text import flags
-from knn_core.errors import KNNError, quoted
+from knn_core.errors import KNNError
 from knn_core.limits import limits
+from knn_core.messages import quoted
 from knn_core.reading.grid import Grid, arrow_file
 
 # Cyrillic, Japanese and Korean are left to the user: listing them made chardet misread cp1252.

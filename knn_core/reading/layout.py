@@ -10,7 +10,8 @@ import pyarrow.compute as pc
 from knn_core.arrays import Integers
 from knn_core.cells.numbers import are_words
 from knn_core.cells.text import flags, trimmed
-from knn_core.errors import KNNError, counted, quoted
+from knn_core.errors import KNNError, counted
+from knn_core.messages import quoted
 from knn_core.reading.footer import footer_length
 from knn_core.reading.grid import Grid
 from knn_core.reading.header import Sample, column_names, find_header

@@ -6,8 +6,9 @@ import pyarrow.compute as pc
 import pyarrow.parquet
 
 from knn_core.cells.spelling import distinct_names
-from knn_core.errors import KNNError, quoted
+from knn_core.errors import KNNError
 from knn_core.limits import limits
+from knn_core.messages import quoted
 from knn_core.reading.grid import arrow_file
 from knn_core.reading.result import Table
 

@@ -11,8 +11,9 @@ import pandas as pd
 import pyarrow as pa
 
 from knn_core.cells.spelling import folded_names
-from knn_core.errors import KNNError, check_choice, quoted
+from knn_core.errors import KNNError, check_choice
 from knn_core.limits import MB, limits
+from knn_core.messages import quoted
 from knn_core.reading.bulk import SMALLEST_FILE, excerpts, read_in_bulk
 from knn_core.reading.columns import typed_frame
 from knn_core.reading.declared import is_arff, orange_layout, read_arff

@@ -14,8 +14,9 @@ from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from knn_core.cells.numbers import as_text
 from knn_core.cells.text import Cells
-from knn_core.errors import KNNError, listed, quoted
+from knn_core.errors import KNNError
 from knn_core.limits import limits
+from knn_core.messages import listed, quoted
 from knn_core.reading.grid import Grid
 
 ZIP, OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"

@@ -8,7 +8,8 @@ from typing import Literal, Self
 import numpy as np
 
 from knn_core.arrays import Floats
-from knn_core.errors import KNNError, check_choice, quoted
+from knn_core.errors import KNNError, check_choice
+from knn_core.messages import quoted
 
 POWERS = {"euclidean": 2.0, "manhattan": 1.0, "chebyshev": math.inf}
 METRICS = (*POWERS, "minkowski")
@@ -28,6 +29,7 @@ class Metric:
 
     power: float = 2.0
     category_gaps: tuple[float, ...] = ()
+    resolution: float = 0.0  # lengths up to this are rounding alone, and tie with 0
 
     @classmethod
     def named(cls, name: str, p: float = 2, category_gaps: tuple[float, ...] = ()) -> Self:
@@ -69,6 +71,10 @@ class Metric:
         array([5., 1.])
         """
         return self.length(self.gaps(a, b))
+
+    def distances(self, lengths: Floats) -> Floats:
+        """What neighbours are said to be apart. A subclass may give any rising function."""
+        return lengths
 
     def _rescaled_length(self, gaps: Floats) -> Floats:
         """The same formula in units of the largest gap, where no power overflows or vanishes."""

@@ -119,7 +119,7 @@ class Index:
     def _plain_blocks(self, queries: Floats, batch: Integers, k: int) -> Iterator[Neighbors]:
         distances = self.measure(queries[batch])
         radius = np.partition(distances, k - 1, axis=1)[:, k - 1 : k]
-        width = (distances <= radius * (1 + TOLERANCE)).sum(axis=1).max()
+        width = (distances <= radius * (1 + TOLERANCE) + self.metric.resolution).sum(axis=1).max()
         points = np.argpartition(distances, width - 1, axis=1)[:, :width]
         yield self._ranked(batch, points, np.take_along_axis(distances, points, axis=1))
 
@@ -137,7 +137,7 @@ class Index:
     def _ranked(self, batch: Integers, points: Integers, distances: Floats) -> Neighbors:
         """Sort each query's points by distance. Column-major, as votes work down columns."""
         order = (distances.argsort(axis=1) + distances.shape[1] * np.arange(len(batch))[:, None]).T
-        points, distances = points.take(order).T, distances.take(order).T
+        points, distances = points.take(order).T, self.metric.distances(distances.take(order).T)
         copies = np.isfinite(distances).view(np.int8)
         if self.merged:
             copies = copies * self.merged.counts.take(points.T).T

@@ -9,8 +9,9 @@ import pandas as pd
 
 from knn_core.arrays import Array, Floats, Integers
 from knn_core.cells.spelling import distinct_names
-from knn_core.errors import KNNError, counted, listed, quoted
+from knn_core.errors import KNNError, counted
 from knn_core.limits import limits
+from knn_core.messages import listed, quoted
 from knn_core.reading import Table
 from knn_core.search import Metric
 from knn_core.search.copies import fingerprints

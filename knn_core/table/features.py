@@ -10,7 +10,8 @@ import pandas as pd
 from knn_core.arrays import Array, Flags, Floats, Integers
 from knn_core.cells.spelling import placeholder
 from knn_core.cells.units import unit_in_name
-from knn_core.errors import KNNError, MissingColumnsError, counted, listed, quoted
+from knn_core.errors import KNNError, MissingColumnsError, counted
+from knn_core.messages import listed, quoted
 from knn_core.table.categories import EMPTY, UNSEEN, Categories
 from knn_core.table.profile import Profile, numbers_in
 from knn_core.table.roles import Column, NameFinder

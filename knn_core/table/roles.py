@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from knn_core.cells.spelling import folded
-from knn_core.errors import KNNError, listed, quoted
+from knn_core.errors import KNNError
+from knn_core.messages import listed, quoted
 from knn_core.reading.result import DECLARED_ROLES
 from knn_core.table.label_choice import ENOUGH_ROWS, choose_label, holds_classes, is_recoding
 from knn_core.table.profile import Profile

@@ -8,7 +8,8 @@ from typing import Any, Self
 import numpy as np
 from pandas.api.types import is_dict_like, is_list_like
 
-from knn_core.errors import KNNError, check_choice, quoted
+from knn_core.errors import KNNError, check_choice
+from knn_core.messages import quoted
 from knn_core.search import Metric
 from knn_core.voting import CLASS_WEIGHTS, WEIGHTS
 

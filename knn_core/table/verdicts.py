@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from knn_core.arrays import Array, Floats, Integers
-from knn_core.errors import quoted
+from knn_core.messages import quoted
 from knn_core.search import TOLERANCE, Neighbors
 from knn_core.table.categories import spelled_out
 from knn_core.table.dataset import Dataset, Fit

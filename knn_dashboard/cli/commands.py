@@ -10,10 +10,10 @@ from typing import Any
 
 import knn_core
 from knn_core import KNNError, TableModel
-from knn_core.errors import listed, quoted
 from knn_core.evaluation import Evaluation
 from knn_core.explanation import report
 from knn_core.limits import limits
+from knn_core.messages import listed, quoted
 from knn_core.search.index import expect_one_job
 from knn_core.table.dataset import Dataset
 from knn_core.table.model import with_queries

@@ -9,7 +9,8 @@ from pathlib import Path
 import pandas as pd
 
 from knn_core import KNNError, Settings, Workspace, read_table
-from knn_core.errors import counted, quoted
+from knn_core.errors import counted
+from knn_core.messages import quoted
 from knn_core.reading import Table
 from knn_core.reading.reader import read_bytes
 from knn_core.table.roles import NameFinder

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from knn_core import KNNError, progress
-from knn_core.errors import quoted
+from knn_core.messages import quoted
 
 
 def printable(text: str) -> str:

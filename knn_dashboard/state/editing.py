@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from knn_core.cells.text import column_text
-from knn_core.errors import KNNError, quoted
+from knn_core.errors import KNNError
 from knn_core.limits import limits
+from knn_core.messages import quoted
 from knn_core.table.profile import numbers_in
 
 

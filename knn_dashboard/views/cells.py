@@ -4,10 +4,10 @@ from typing import Any
 
 import pandas as pd
 
-from knn_core.errors import quoted
+from knn_core.messages import quoted
 from knn_dashboard.figures.style import Palette, shown
 from knn_dashboard.state.analysis import Analysis
-from knn_dashboard.views.components import Cell
+from knn_dashboard.views.internals.components import Cell
 
 
 def palette_of(analysis: Analysis) -> Palette:

@@ -3,13 +3,20 @@
 import streamlit as st
 
 from knn_core import KNNError
-from knn_core.errors import quoted
+from knn_core.messages import quoted
 from knn_dashboard.state import actions
 from knn_dashboard.state.session import current_analysis, start_warming
 from knn_dashboard.state.work import Work
-from knn_dashboard.views import classify, columns, evaluate, grid, how, reading, sharing, sidebar
-from knn_dashboard.views.components import download_guard, unload_guard
+from knn_dashboard.views.classify import tab as classify
+from knn_dashboard.views.columns import reading
+from knn_dashboard.views.columns import tab as columns
+from knn_dashboard.views.evaluate import tab as evaluate
+from knn_dashboard.views.how import tab as how
+from knn_dashboard.views.internals import grid
+from knn_dashboard.views.internals.components import download_guard, unload_guard
 from knn_dashboard.views.messages import markdown, working
+from knn_dashboard.views.sidebar import panel as sidebar
+from knn_dashboard.views.sidebar import sharing
 from knn_dashboard.views.widgets import action
 
 TABS = {

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 import streamlit as st
 
 from knn_core import KNNError, progress
+from knn_core.messages import Message
 from knn_dashboard.state.session import current_work
 
 PATIENCE = 0.4  # seconds before a progress bar appears
@@ -22,12 +23,18 @@ class Stopped(Exception):
 def markdown(message: str) -> str:
     """A message as Markdown that shows just its characters.
 
-    Escaping alone leaves arrows, emoji and links active, so 'quoted' values become code spans.
+    Escaping alone leaves arrows, emoji and links active, so users' values become code spans.
     """
+    if isinstance(message, Message) and message.values:
+        return message.render(_escaped, code_span)
     pieces = _QUOTED.split(" ".join(message.split()))
-    pieces[::2] = [re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", piece) for piece in pieces[::2]]
+    pieces[::2] = map(_escaped, pieces[::2])
     pieces[1::2] = map(code_span, pieces[1::2])
     return "".join(pieces)
+
+
+def _escaped(words: str) -> str:
+    return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", words)
 
 
 def code_span(text: str) -> str:
@@ -48,7 +55,7 @@ def calmly(*, quiet: bool = False) -> Iterator[None]:
         yield
     except KNNError as error:
         if not quiet:
-            st.info(markdown(str(error)))
+            st.info(markdown(error.message))
     except Stopped:
         pass
 

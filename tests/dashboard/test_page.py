@@ -312,7 +312,7 @@ def test_the_panels_sent_ahead_are_those_that_the_next_step_draws(page, sample):
 
 
 def test_a_slow_search_for_another_k_is_given_up(page, monkeypatch):
-    monkeypatch.setattr("knn_dashboard.views.lookahead.PATIENCE", 0)
+    monkeypatch.setattr("knn_dashboard.views.internals.lookahead.PATIENCE", 0)
     assert page.set("slider", "k", 4).components()["lookahead"] == {"scenes": "{}"}
 
 

@@ -54,7 +54,7 @@ class Screen:
         self._unit = 2.0 ** -max(math.frexp(spread)[1], -900)
 
         self._projection = None
-        if may_project and metric == Metric():
+        if may_project and metric.power == 2 and not metric.category_gaps:
             self._projection = Projection.if_it_pays(points, self._centre, self._unit)
         if self._projection:
             points = self._projection(points)
@@ -153,7 +153,9 @@ class Screen:
             lengths = offsets.between(queries[:, : self._numbers], self._centre) * self._unit
         vanishing = (width * 4 * float(precision.tiny)) ** (1 / float(self._formula.power))
         slacks = np.where(lengths < FARTHEST_QUERY, 5 * placing * lengths + 3 * vanishing, np.inf)
-        return 1 + 5 * (placing + summing) + 2 * TOLERANCE, slacks
+        return 1 + 5 * (
+            placing + summing
+        ) + 2 * TOLERANCE, slacks + self._metric.resolution * self._unit
 
     def _blurred_by_float32(self, points: Floats, numbers: int) -> bool:
         """Whether points in one leaf are often too close, for their distance from the origin."""

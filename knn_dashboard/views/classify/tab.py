@@ -4,10 +4,11 @@ from dataclasses import replace
 
 import streamlit as st
 
-from knn_core.errors import counted, quoted
+from knn_core.errors import counted
+from knn_core.messages import quoted
 from knn_dashboard.state.analysis import Analysis
-from knn_dashboard.views import map_panel, neighbors, predictions, tables, why
-from knn_dashboard.views.lookahead import Lookahead
+from knn_dashboard.views.classify import map_panel, neighbors, predictions, tables, why
+from knn_dashboard.views.internals.lookahead import Lookahead
 from knn_dashboard.views.messages import calmly, caption, working
 
 PREDICTING = "Predicting"

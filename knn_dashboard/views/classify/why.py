@@ -4,13 +4,13 @@ import math
 
 import streamlit as st
 
-from knn_core.errors import quoted
 from knn_core.explanation import Explanation
+from knn_core.messages import quoted
 from knn_dashboard.figures import reasons
 from knn_dashboard.figures.style import shown
 from knn_dashboard.state.analysis import Analysis
 from knn_dashboard.views.cells import label_cell, palette_of
-from knn_dashboard.views.components import Row, chart, listing
+from knn_dashboard.views.internals.components import Row, chart, listing
 from knn_dashboard.views.messages import caption, markdown
 
 MOST_NEIGHBORS, MOST_FEATURES, MOST_FLIPS = 12, 200, 100

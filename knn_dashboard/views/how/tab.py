@@ -10,9 +10,9 @@ from knn_core.explanation.steps import Step, steps, worked_rows
 from knn_dashboard.figures.neighborhood import neighborhood
 from knn_dashboard.figures.style import shown
 from knn_dashboard.state.analysis import Analysis
-from knn_dashboard.views import lessons
 from knn_dashboard.views.cells import label_cell, palette_of
-from knn_dashboard.views.components import Cell, Row, chart, listing
+from knn_dashboard.views.how import lessons
+from knn_dashboard.views.internals.components import Cell, Row, chart, listing
 from knn_dashboard.views.messages import calmly, caption, markdown, working
 
 MOST_COLUMNS, MOST_ROWS = 40, 150

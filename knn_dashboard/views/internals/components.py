@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 
 from knn_dashboard.figures.style import Figure, to_json
-from knn_dashboard.views.shell import component
+from knn_dashboard.views.internals.shell import component
 from knn_dashboard.views.widgets import action
 
 Cell = str | dict[str, Any]

@@ -13,8 +13,9 @@ from knn_core.table.settings import SCALINGS
 from knn_dashboard.state import actions
 from knn_dashboard.state.analysis import Analysis
 from knn_dashboard.state.work import Upload, Work
-from knn_dashboard.views import reading, sharing
+from knn_dashboard.views.columns import reading
 from knn_dashboard.views.messages import calmly, working
+from knn_dashboard.views.sidebar import sharing
 from knn_dashboard.views.widgets import action, bound, uploader
 
 SLIDER_K = 100

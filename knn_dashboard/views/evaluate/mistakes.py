@@ -3,14 +3,14 @@
 import streamlit as st
 
 from knn_core import explain
-from knn_core.errors import quoted
 from knn_core.evaluation import Evaluation
+from knn_core.messages import quoted
 from knn_dashboard.figures.style import shown
 from knn_dashboard.state import actions
 from knn_dashboard.state.analysis import Analysis
-from knn_dashboard.views import neighbors
 from knn_dashboard.views.cells import label_cell
-from knn_dashboard.views.components import Row, listing
+from knn_dashboard.views.classify import neighbors
+from knn_dashboard.views.internals.components import Row, listing
 from knn_dashboard.views.messages import calmly, caption
 from knn_dashboard.views.widgets import action, pager, title_bar
 

@@ -12,8 +12,8 @@ from knn_dashboard.figures.neighborhood import MOST_ROWS, blank_sheet, neighborh
 from knn_dashboard.state import actions, editing
 from knn_dashboard.state.analysis import Analysis
 from knn_dashboard.views.cells import palette_of
-from knn_dashboard.views.components import Click, Panel, chart
-from knn_dashboard.views.lookahead import Lookahead
+from knn_dashboard.views.internals.components import Click, Panel, chart
+from knn_dashboard.views.internals.lookahead import Lookahead
 from knn_dashboard.views.messages import calmly, caption, working
 from knn_dashboard.views.widgets import title_bar
 

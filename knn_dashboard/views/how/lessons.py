@@ -12,7 +12,7 @@ from knn_core.samples import SAMPLES
 from knn_dashboard.figures.neighborhood import neighborhood
 from knn_dashboard.figures.reasons import vote_bar
 from knn_dashboard.figures.style import Figure, Palette
-from knn_dashboard.views.components import chart
+from knn_dashboard.views.internals.components import chart
 from knn_dashboard.views.messages import markdown
 
 HEIGHT = 300

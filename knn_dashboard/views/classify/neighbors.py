@@ -9,8 +9,8 @@ from knn_core.explanation import Explanation
 from knn_dashboard.figures.style import shown
 from knn_dashboard.state.analysis import Analysis
 from knn_dashboard.views.cells import label_cell, query_name
-from knn_dashboard.views.components import Panel, Row, listing
-from knn_dashboard.views.lookahead import Lookahead
+from knn_dashboard.views.internals.components import Panel, Row, listing
+from knn_dashboard.views.internals.lookahead import Lookahead
 from knn_dashboard.views.messages import calmly, markdown
 from knn_dashboard.views.widgets import title_bar
 

@@ -8,9 +8,9 @@ from knn_core.evaluation.held_out import Split
 from knn_dashboard.figures import scores
 from knn_dashboard.state import actions
 from knn_dashboard.state.analysis import Analysis
-from knn_dashboard.views import improve, mistakes
 from knn_dashboard.views.cells import label_cell, palette_of
-from knn_dashboard.views.components import Click, Row, chart, listing
+from knn_dashboard.views.evaluate import improve, mistakes
+from knn_dashboard.views.internals.components import Click, Row, chart, listing
 from knn_dashboard.views.messages import calmly, caption, working
 from knn_dashboard.views.widgets import action, bound, title_bar, undo_button, uploader
 

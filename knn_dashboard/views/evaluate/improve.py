@@ -12,7 +12,7 @@ from knn_dashboard.figures import scores
 from knn_dashboard.state import actions, editing
 from knn_dashboard.state.analysis import Analysis
 from knn_dashboard.views.cells import label_cell
-from knn_dashboard.views.components import Row, chart, listing
+from knn_dashboard.views.internals.components import Row, chart, listing
 from knn_dashboard.views.messages import caption, markdown, working
 from knn_dashboard.views.widgets import action, title_bar
 

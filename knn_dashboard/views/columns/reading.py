@@ -5,7 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from knn_core.errors import quoted
+from knn_core.messages import quoted
 from knn_core.reading import Table
 from knn_dashboard.state.work import Upload, Work
 from knn_dashboard.views.messages import caption, markdown

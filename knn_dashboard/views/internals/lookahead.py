@@ -8,10 +8,10 @@ from typing import Any
 from knn_core import progress
 from knn_dashboard.figures.style import to_json
 from knn_dashboard.state.analysis import Analysis
-from knn_dashboard.views.components import Panel
+from knn_dashboard.views.internals.components import Panel
+from knn_dashboard.views.internals.shell import component
 from knn_dashboard.views.messages import PATIENCE, Stopped
-from knn_dashboard.views.shell import component
-from knn_dashboard.views.sidebar import SLIDER_K
+from knn_dashboard.views.sidebar.panel import SLIDER_K
 
 REACH = 10  # steps of k to either side, at most
 MOST_SECONDS, MOST_BYTES = 0.06, 150_000

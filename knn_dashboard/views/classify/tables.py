@@ -10,7 +10,7 @@ from knn_core.writing import to_csv
 from knn_dashboard.state import actions
 from knn_dashboard.state.analysis import Analysis
 from knn_dashboard.state.work import EXAMPLE, UNLABELLED, Work
-from knn_dashboard.views.grid import grid
+from knn_dashboard.views.internals.grid import grid
 from knn_dashboard.views.messages import calmly, caption, markdown
 from knn_dashboard.views.widgets import action, title_bar, undo_button, uploader
 

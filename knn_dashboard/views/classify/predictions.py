@@ -8,8 +8,9 @@ import pandas as pd
 import streamlit as st
 
 from knn_core.arrays import Integers
-from knn_core.errors import MissingColumnsError, counted, quoted
+from knn_core.errors import MissingColumnsError, counted
 from knn_core.explanation import report
+from knn_core.messages import quoted
 from knn_core.table.model import with_queries
 from knn_core.table.verdicts import worst_first
 from knn_core.writing import EXCEL_ROWS, to_csv, to_xlsx
@@ -17,8 +18,8 @@ from knn_dashboard.figures.style import shown
 from knn_dashboard.state import actions
 from knn_dashboard.state.analysis import Analysis
 from knn_dashboard.views.cells import label_cell, palette_of, query_name
-from knn_dashboard.views.components import Cell, Panel, Row, listing
-from knn_dashboard.views.lookahead import Lookahead
+from knn_dashboard.views.internals.components import Cell, Panel, Row, listing
+from knn_dashboard.views.internals.lookahead import Lookahead
 from knn_dashboard.views.messages import calmly, caption, markdown, working
 from knn_dashboard.views.widgets import action, pager, title_bar
 

@@ -7,14 +7,15 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from knn_core.errors import KNNError, quoted
+from knn_core.errors import KNNError
+from knn_core.messages import quoted
 from knn_core.table.categories import likely_order
 from knn_core.table.profile import Profile
 from knn_core.table.roles import Column
 from knn_core.table.settings import HEAVIEST, ROLES
 from knn_dashboard.state import actions
 from knn_dashboard.state.analysis import Analysis
-from knn_dashboard.views import reading
+from knn_dashboard.views.columns import reading
 from knn_dashboard.views.messages import calmly, code_span
 from knn_dashboard.views.widgets import action, title_bar, undo_button
 
