@@ -14,7 +14,7 @@ from knn_dashboard.views.evaluate import tab as evaluate
 from knn_dashboard.views.how import tab as how
 from knn_dashboard.views.internals import grid
 from knn_dashboard.views.internals.components import download_guard, unload_guard
-from knn_dashboard.views.messages import markdown, working
+from knn_dashboard.views.messages import markdown, progress_bar
 from knn_dashboard.views.sidebar import panel as sidebar
 from knn_dashboard.views.sidebar import sharing
 from knn_dashboard.views.widgets import action
@@ -60,7 +60,7 @@ def _read_pending_files(work: Work) -> None:
     for table, upload in list(work.pending.items()):
         work.refused.pop(table, None)
         try:
-            with working(READING, at_once=len(upload.data) > actions.LARGE_FILE):
+            with progress_bar(READING, at_once=len(upload.data) > actions.LARGE_FILE):
                 actions.take_upload(work, table, upload)
                 del work.pending[table]  # at once: a click can end the run at the next `st` call
         except KNNError as error:

@@ -1,9 +1,9 @@
-"""Messages that hold users' text, and the calm handling of errors and long work."""
+"""Messages that hold users' text, and what a panel shows for errors and long work."""
 
 import re
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 
 import streamlit as st
 
@@ -49,19 +49,22 @@ def caption(message: str) -> None:
 
 
 @contextmanager
-def calmly(*, quiet: bool = False) -> Iterator[None]:
-    """Bad input ends the panel with a message in its place; `quiet` if it is said elsewhere."""
+def showing_errors() -> Iterator[None]:
+    """Bad input ends the panel, with a message in its place."""
     try:
-        yield
+        with suppress(Stopped):
+            yield
     except KNNError as error:
-        if not quiet:
-            st.info(markdown(error.message))
-    except Stopped:
-        pass
+        st.info(markdown(error.message))
+
+
+def ignoring_errors() -> AbstractContextManager[None]:
+    """Bad input ends the panel with no message, for an error that another panel shows."""
+    return suppress(KNNError, Stopped)
 
 
 @contextmanager
-def working(task: str, *, at_once: bool = False) -> Iterator[None]:
+def progress_bar(task: str, *, at_once: bool = False) -> Iterator[None]:
     """Show progress if the block takes a while, with a button that abandons it.
 
     `at_once` is for work that may start with a long step that reports nothing.

@@ -14,7 +14,7 @@ from knn_dashboard.state.analysis import Analysis
 from knn_dashboard.views.cells import palette_of
 from knn_dashboard.views.internals.components import Click, Panel, chart
 from knn_dashboard.views.internals.lookahead import Lookahead
-from knn_dashboard.views.messages import calmly, caption, working
+from knn_dashboard.views.messages import caption, ignoring_errors, progress_bar
 from knn_dashboard.views.widgets import title_bar
 
 HEIGHT = 405
@@ -25,7 +25,7 @@ Ranges = tuple[tuple[float, float], ...]
 
 def show(analysis: Analysis, lookahead: Lookahead) -> None:
     bar = title_bar("Chart", "chart")
-    with calmly(quiet=True):
+    with ignoring_errors():
         features = [column for column in analysis.columns() if column.role == "feature"]
         label = label_of(analysis.columns())
         is_empty = not label.profile.filled
@@ -48,7 +48,7 @@ def show(analysis: Analysis, lookahead: Lookahead) -> None:
 
 
 def _map(analysis: Analysis, lookahead: Lookahead, bar: DeltaGenerator, pen: str | None) -> None:
-    with working("Drawing the regions"):
+    with progress_bar("Drawing the regions"):
         axes = _axes(analysis, bar)
         sheet: Ranges = ()
         if pen is not None:  # the axes must not move under a hand that is drawing

@@ -11,7 +11,7 @@ from knn_dashboard.state.analysis import Analysis
 from knn_dashboard.views.cells import label_cell, query_name
 from knn_dashboard.views.internals.components import Panel, Row, listing
 from knn_dashboard.views.internals.lookahead import Lookahead
-from knn_dashboard.views.messages import calmly, markdown
+from knn_dashboard.views.messages import ignoring_errors, markdown
 from knn_dashboard.views.widgets import title_bar
 
 MOST_COLUMNS, MOST_ROWS = 45, 120
@@ -20,7 +20,7 @@ HEIGHT = 262
 
 def show(analysis: Analysis, lookahead: Lookahead) -> None:
     explanation = None
-    with calmly(quiet=True):
+    with ignoring_errors():
         explanation = analysis.explanation()
     whose = f" of query {query_name(analysis, explanation.position)}" if explanation else ""
     everyone = title_bar(markdown(f"Nearest neighbours{whose}"), "neighbors").toggle(

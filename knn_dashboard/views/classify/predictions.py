@@ -20,7 +20,12 @@ from knn_dashboard.state.analysis import Analysis
 from knn_dashboard.views.cells import label_cell, palette_of, query_name
 from knn_dashboard.views.internals.components import Cell, Panel, Row, listing
 from knn_dashboard.views.internals.lookahead import Lookahead
-from knn_dashboard.views.messages import calmly, caption, markdown, working
+from knn_dashboard.views.messages import (
+    caption,
+    markdown,
+    progress_bar,
+    showing_errors,
+)
 from knn_dashboard.views.widgets import action, pager, title_bar
 
 PAGE_ROWS, BATCH = 50, 6
@@ -29,7 +34,7 @@ VIEWS = {"all": "All", "doubtful": "Worth a look", "changed": "Just changed"}
 
 def show(analysis: Analysis, lookahead: Lookahead) -> None:
     bar = title_bar("Predictions", "predictions")
-    with st.container(key="predictions"), calmly():
+    with st.container(key="predictions"), showing_errors():
         try:
             predictions = analysis.predictions()
         except MissingColumnsError as error:
@@ -165,7 +170,7 @@ def _verdict(analysis: Analysis, predictions: pd.DataFrame) -> None:
     verdict, reason, notes = (predictions[n].iloc[position] for n in ("verdict", "reason", "notes"))
     text = f"Query {query_name(analysis, position)}: {reason[0].lower()}{reason[1:]}."
     text += f" {notes}." if notes else ""
-    with working("Checking verdicts"):
+    with progress_bar("Checking verdicts"):
         record = analysis.track_record()
     if verdict in record.index:
         rows, score = int(record["rows"][verdict]), record["score"][verdict]

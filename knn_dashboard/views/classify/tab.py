@@ -9,7 +9,7 @@ from knn_core.messages import quoted
 from knn_dashboard.state.analysis import Analysis
 from knn_dashboard.views.classify import map_panel, neighbors, predictions, tables, why
 from knn_dashboard.views.internals.lookahead import Lookahead
-from knn_dashboard.views.messages import calmly, caption, working
+from knn_dashboard.views.messages import caption, ignoring_errors, progress_bar
 
 PREDICTING = "Predicting"
 
@@ -23,7 +23,7 @@ def show(analysis: Analysis) -> None:
         tables.training(analysis)
     with status:
         _settings_line(analysis)
-        with calmly(quiet=True), working(PREDICTING):
+        with ignoring_errors(), progress_bar(PREDICTING):
             analysis.predictions()
     if PREDICTING in analysis.work.stopped:
         return
@@ -37,15 +37,15 @@ def show(analysis: Analysis) -> None:
     with above:
         map_panel.show(analysis, lookahead)
     if (fold := st.expander("Why this answer?", key="why fold", on_change="rerun")).open:
-        with fold, calmly(quiet=True):
+        with fold, ignoring_errors():
             why.show(analysis)
-    with calmly(quiet=True):
+    with ignoring_errors():
         lookahead.send()
 
 
 def _settings_line(analysis: Analysis) -> None:
     wanted, line = analysis.work.settings, analysis.work.settings.summary()
-    with calmly(quiet=True):
+    with ignoring_errors():
         dataset = analysis.dataset()
         settings = replace(wanted, k=min(wanted.k, len(dataset.rows)))
         features = counted(len(dataset.features), "feature")

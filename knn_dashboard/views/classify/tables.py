@@ -11,7 +11,7 @@ from knn_dashboard.state import actions
 from knn_dashboard.state.analysis import Analysis
 from knn_dashboard.state.work import EXAMPLE, UNLABELLED, Work
 from knn_dashboard.views.internals.grid import grid
-from knn_dashboard.views.messages import calmly, caption, markdown
+from knn_dashboard.views.messages import caption, ignoring_errors, markdown
 from knn_dashboard.views.widgets import action, title_bar, undo_button, uploader
 
 MOST_NOTICES = 20
@@ -20,7 +20,7 @@ MOST_NOTICES = 20
 def queries(analysis: Analysis) -> None:
     work = analysis.work
     with title_bar("Query rows", "queries"):
-        with calmly(quiet=True):
+        with ignoring_errors():
             dataset = analysis.dataset()
             unlabelled = len(dataset.frame) - len(dataset.rows)
             if unlabelled and work.now.supplied != UNLABELLED:

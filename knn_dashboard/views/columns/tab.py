@@ -16,7 +16,7 @@ from knn_core.table.settings import HEAVIEST, ROLES
 from knn_dashboard.state import actions
 from knn_dashboard.state.analysis import Analysis
 from knn_dashboard.views.columns import reading
-from knn_dashboard.views.messages import calmly, code_span
+from knn_dashboard.views.messages import code_span, showing_errors
 from knn_dashboard.views.widgets import action, title_bar, undo_button
 
 BARS, MOST_ORDERED = 16, 100
@@ -28,7 +28,7 @@ def show(analysis: Analysis) -> None:
     with title_bar("Columns", "columns"):
         undo_button()
     st.caption("Features count in the distance. Double-click a role, type or weight to change it.")
-    with calmly():
+    with showing_errors():
         columns = analysis.columns()
         _editor(analysis, columns)
         for column in columns:

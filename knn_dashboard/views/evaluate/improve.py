@@ -13,7 +13,7 @@ from knn_dashboard.state import actions, editing
 from knn_dashboard.state.analysis import Analysis
 from knn_dashboard.views.cells import label_cell
 from knn_dashboard.views.internals.components import Row, chart, listing
-from knn_dashboard.views.messages import caption, markdown, working
+from knn_dashboard.views.messages import caption, markdown, progress_bar
 from knn_dashboard.views.widgets import action, title_bar
 
 MOST_LISTED = 200
@@ -22,7 +22,7 @@ ASKED, TASK = "tuning asked", "Tuning"
 
 def findings(analysis: Analysis, evaluation: Evaluation) -> None:
     st.subheader("Worth checking", anchor=False)
-    with working("Checking the table"):
+    with progress_bar("Checking the table"):
         found = analysis.findings(evaluation)
     with st.container(key="audit"):
         if not found:
@@ -44,7 +44,7 @@ def tuning(analysis: Analysis, test: pd.DataFrame | None, split: Split | None) -
         "Tune for me", key="tune", type="primary", on_click=_ask_to_tune, args=[analysis]
     )
     if st.session_state.pop(ASKED, False):  # any click starts a new run, which abandons the search
-        with working(TASK):
+        with progress_bar(TASK):
             analysis.tune(test, split)
         st.rerun()
     with st.container(key="tuning"):

@@ -11,7 +11,7 @@ from knn_dashboard.state.analysis import Analysis
 from knn_dashboard.views.cells import label_cell
 from knn_dashboard.views.classify import neighbors
 from knn_dashboard.views.internals.components import Row, listing
-from knn_dashboard.views.messages import calmly, caption
+from knn_dashboard.views.messages import caption, showing_errors
 from knn_dashboard.views.widgets import action, pager, title_bar
 
 PAGE_ROWS = 100
@@ -54,7 +54,7 @@ def show(analysis: Analysis, evaluation: Evaluation) -> None:
                 neighbors.HEIGHT,
                 on_pick=lambda row: st.session_state.update({CHOSEN: row}),
             ).show()
-    with right, calmly():
+    with right, showing_errors():
         _inspect(analysis, evaluation, chosen)
 
 

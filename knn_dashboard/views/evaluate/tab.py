@@ -11,7 +11,7 @@ from knn_dashboard.state.analysis import Analysis
 from knn_dashboard.views.cells import label_cell, palette_of
 from knn_dashboard.views.evaluate import improve, mistakes
 from knn_dashboard.views.internals.components import Click, Row, chart, listing
-from knn_dashboard.views.messages import calmly, caption, working
+from knn_dashboard.views.messages import caption, progress_bar, showing_errors
 from knn_dashboard.views.widgets import action, bound, title_bar, undo_button, uploader
 
 FOLDS, FILE, COLUMN = "Rows held out in turn", "A test file", "Rows with certain values"
@@ -20,7 +20,7 @@ MOST_SPLIT_VALUES = 500
 
 
 def show(analysis: Analysis) -> None:
-    with calmly():
+    with showing_errors():
         analysis.dataset()
         with title_bar("How good is it?", "evaluate"):
             undo_button()
@@ -28,18 +28,18 @@ def show(analysis: Analysis) -> None:
                 test, split = _held_out_rows(analysis)
         evaluation, headline = None, st.container(key="scores")
         left, right = st.columns([11, 9], gap="medium")
-        with headline, calmly():
-            with working("Scoring"):
+        with headline, showing_errors():
+            with progress_bar("Scoring"):
                 evaluation = analysis.evaluation(test, split)
             _headline(evaluation)
-        with left, calmly():
+        with left, showing_errors():
             _curve(analysis)
         if evaluation is None:
             return
         with right:
-            with calmly():
+            with showing_errors():
                 improve.findings(analysis, evaluation)
-            with calmly():
+            with showing_errors():
                 improve.tuning(analysis, test, split)
         _details(analysis, evaluation)
         mistakes.show(analysis, evaluation)
@@ -105,7 +105,7 @@ def _headline(evaluation: Evaluation) -> None:
 
 def _curve(analysis: Analysis) -> None:
     bar, k = title_bar("Which k?", "curve"), analysis.model().settings.k
-    with working("Scoring every k to chart it"):
+    with progress_bar("Scoring every k to chart it"):
         curve = analysis.curve()
 
     best = curve.suggestion(k)

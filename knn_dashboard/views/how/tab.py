@@ -13,14 +13,19 @@ from knn_dashboard.state.analysis import Analysis
 from knn_dashboard.views.cells import label_cell, palette_of
 from knn_dashboard.views.how import lessons
 from knn_dashboard.views.internals.components import Cell, Row, chart, listing
-from knn_dashboard.views.messages import calmly, caption, markdown, working
+from knn_dashboard.views.messages import (
+    caption,
+    markdown,
+    progress_bar,
+    showing_errors,
+)
 
 MOST_COLUMNS, MOST_ROWS = 40, 150
 TAKE_K, VOTE = 5, 6
 
 
 def show(analysis: Analysis) -> None:
-    with calmly():
+    with showing_errors():
         explanation = analysis.explanation()
         if explanation is None:
             st.info("Enter a query on the Classify tab, and it will be worked out here.")
@@ -53,7 +58,7 @@ def _walk_through(analysis: Analysis, explanation: Explanation) -> None:
         _table(analysis, worked[number])
         if (rows := len(explanation.model.dataset.rows)) > len(worked_rows(explanation)):
             caption(f"Only the nearest of the {rows:,} rows are shown. The rest go the same way.")
-    with right, working("Drawing the step"):
+    with right, progress_bar("Drawing the step"):
         layers = (
             ("lines",) * (number > 0)
             + ("outline",) * (number >= TAKE_K)

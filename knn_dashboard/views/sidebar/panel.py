@@ -14,7 +14,7 @@ from knn_dashboard.state import actions
 from knn_dashboard.state.analysis import Analysis
 from knn_dashboard.state.work import Upload, Work
 from knn_dashboard.views.columns import reading
-from knn_dashboard.views.messages import calmly, working
+from knn_dashboard.views.messages import ignoring_errors, progress_bar, showing_errors
 from knn_dashboard.views.sidebar import sharing
 from knn_dashboard.views.widgets import action, bound, uploader
 
@@ -41,15 +41,15 @@ def show(analysis: Analysis, source: DeltaGenerator) -> DeltaGenerator:
     with source:
         _source(analysis.work)
     _paste(analysis.work)
-    with calmly(quiet=True):
+    with ignoring_errors():
         _label(analysis)
     rows = analysis.work.settings.k
-    with calmly(quiet=True):
+    with ignoring_errors():
         rows = len(analysis.dataset().rows)
     _k(analysis.work, rows)
     suggestion = st.container(height=34, border=False)
     if (fold := st.expander("Features", key="features fold", on_change="rerun")).open:
-        with fold, calmly():
+        with fold, showing_errors():
             _features(analysis)
     if (fold := st.expander("Distance and votes", key="votes fold", on_change="rerun")).open:
         with fold:
@@ -61,7 +61,7 @@ def show(analysis: Analysis, source: DeltaGenerator) -> DeltaGenerator:
 
 
 def suggest_k(analysis: Analysis) -> None:
-    with calmly(quiet=True), working("Scoring every k"):
+    with ignoring_errors(), progress_bar("Scoring every k"):
         curve, k = analysis.curve(), analysis.model().settings.k
         best = curve.suggestion(k)
         score = curve.held_out[best - 1]

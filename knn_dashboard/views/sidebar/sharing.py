@@ -10,7 +10,7 @@ from knn_core.explanation.scripts import WORKSPACE_FILE, has_sklearn_twin
 from knn_dashboard.state import actions
 from knn_dashboard.state.analysis import Analysis
 from knn_dashboard.state.work import Work
-from knn_dashboard.views.messages import calmly
+from knn_dashboard.views.messages import ignoring_errors, showing_errors
 from knn_dashboard.views.widgets import uploader
 
 LINK_PARAMETER = "w"
@@ -30,7 +30,7 @@ def follow_link(work: Work) -> None:
 def show(analysis: Analysis) -> None:
     work = analysis.work
     workspace = work.workspace
-    with calmly(quiet=True):  # k as it is in force, where the table has shrunk below it
+    with ignoring_errors():  # k as it is in force, where the table has shrunk below it
         workspace = replace(
             workspace, settings=replace(work.settings, k=analysis.model().settings.k)
         )
@@ -40,7 +40,7 @@ def show(analysis: Analysis) -> None:
         work.saved = workspace
         return content
 
-    with calmly():
+    with showing_errors():
         workspace.check_fits_a_file()
         st.download_button(
             "Save workspace",
@@ -59,7 +59,7 @@ def show(analysis: Analysis) -> None:
         key="link_table",
         help="Anyone with the link can read the table.",
     ):
-        with calmly():
+        with showing_errors():
             token = analysis.memo.get(
                 "link",
                 (workspace.training, workspace.queries, workspace.settings),
@@ -69,7 +69,7 @@ def show(analysis: Analysis) -> None:
             st.container(key="link").code(
                 f"{st.context.url or ''}?{LINK_PARAMETER}={token}", language=None
             )
-    with calmly(quiet=True):
+    with ignoring_errors():
         _scripts(analysis)
 
 
