@@ -8,7 +8,8 @@ import codecs
 import math
 import re
 import zlib
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -23,7 +24,9 @@ from knn_core.reading.result import DECLARED_ROLES
 from knn_core.samples import SAMPLES
 from knn_core.table import Settings, TableModel
 from knn_core.table.dataset import Dataset
-from knn_core.table.roles import resolve_names
+from knn_core.table.guesses import Guess, Guesses, Reason, Role
+from knn_core.table.roles import Column, guesses_for, resolve_names
+from knn_core.table.settings import TYPES
 
 FORMAT, VERSION = "knn-workspace", 1
 LONGEST_LINK = 6000  # characters; proxies commonly refuse a request line over 8 kB
@@ -43,6 +46,7 @@ class Workspace:
     queries: pd.DataFrame
     settings: Settings
     sample: str | None = None  # set while `training` is that built-in table, unchanged
+    guesses: Guesses = field(default_factory=Guesses)  # those that `settled` has kept
 
     @classmethod
     def of_sample(cls, name: str) -> Self:
@@ -67,9 +71,21 @@ class Workspace:
             raise KNNError("This link is damaged, cut short or too large. Ask for it again.")
         return cls._parsed(data, "link")
 
+    def settled(self) -> Self:
+        """This workspace with its guesses kept, so that no later change makes them again."""
+        settings = resolve_names(self.settings, list(self.training.columns))
+        return replace(self, guesses=guesses_for(self.training, settings, self.guesses))
+
+    def columns(self) -> list[Column]:
+        """Each training column's role and type, which exist even if nothing can be fitted yet."""
+        return Dataset.survey(self.training, self.settings, self.guesses)[1]
+
+    def dataset(self) -> Dataset:
+        return Dataset.from_columns(*Dataset.survey(self.training, self.settings, self.guesses))
+
     def model(self) -> TableModel:
         """The fitted model."""
-        return TableModel.from_settings(self.settings).fit(self.training)
+        return TableModel.from_settings(self.settings).fit(self.dataset())
 
     def check_fits_a_file(self) -> None:
         """Refuse, judging by a sample of rows, a workspace too large to be opened again."""
@@ -106,7 +122,8 @@ class Workspace:
             "version": VERSION,
             "sample": self.sample,
             "settings": vars(settings),
-            "columns": _decisions(self.training, self.settings),
+            "columns": _decisions(self),
+            "guesses": {part: _saved_guesses(each) for part, each in vars(self.guesses).items()},
             "declared_roles": self.training.attrs.get(DECLARED_ROLES, {}),
             "training": _columns_of(self.training) if with_table else None,
             "queries": _columns_of(self.queries),
@@ -133,13 +150,18 @@ class Workspace:
             if declared := document["declared_roles"]:
                 Settings(roles=declared).check()
                 training.attrs[DECLARED_ROLES] = declared
-            settings = _as_decided(
-                training, _settings_of(document["settings"], training), document["columns"]
-            )
             is_sample = sample in SAMPLES and training.equals(SAMPLES[sample].training())
-            return cls(
-                training, _frame_of(document["queries"]), settings, sample if is_sample else None
+            guesses = {
+                part: _guesses_of(each) for part, each in document.get("guesses", {}).items()
+            }
+            workspace = cls(
+                training,
+                _frame_of(document["queries"]),
+                _settings_of(document["settings"], training),
+                sample if is_sample else None,
+                Guesses(**guesses),
             )
+            return replace(workspace, settings=_as_decided(workspace, document["columns"]))
         except KNNError:
             raise
         except (
@@ -168,22 +190,30 @@ def _settings_of(fields: dict[str, Any], training: pd.DataFrame) -> Settings:
     return resolve_names(settings, list(training.columns))
 
 
-def _decisions(training: pd.DataFrame, settings: Settings) -> dict[str, list[Any]]:
+def _saved_guesses(guesses: Mapping[str, Guess]) -> dict[str, list[str | None]]:
+    return {name: [g.role, g.reason.name.lower(), g.type] for name, g in guesses.items()}
+
+
+def _guesses_of(saved: dict[str, list[Any]]) -> dict[str, Guess]:
+    if any(kind not in (*TYPES, None) for _, _, kind in saved.values()):
+        raise ValueError("a guess has an unknown type")
+    return {
+        name: Guess(Role(role), Reason[reason.upper()], kind)
+        for name, (role, reason, kind) in saved.items()
+    }
+
+
+def _decisions(workspace: Workspace) -> dict[str, list[Any]]:
     """Each column's role and type, guesses included."""
     try:
-        return {
-            c.name: [c.role, c.profile.order or c.type]
-            for c in Dataset.survey(training, settings)[1]
-        }
+        return {c.name: [c.role, c.profile.order or c.type] for c in workspace.columns()}
     except KNNError:  # unfinished work is saved too
         return {}
 
 
-def _as_decided(
-    training: pd.DataFrame, settings: Settings, saved: dict[str, list[Any]]
-) -> Settings:
+def _as_decided(workspace: Workspace, saved: dict[str, list[Any]]) -> Settings:
     """Make a choice of any saved guess that this release would guess differently."""
-    today = _decisions(training, settings)
+    settings, today = workspace.settings, _decisions(workspace)
     for name, (role, kind) in saved.items():
         if name in today and role != today[name][0]:
             settings = settings.with_role(name, role)

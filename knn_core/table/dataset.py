@@ -17,8 +17,9 @@ from knn_core.search import Metric
 from knn_core.search.copies import fingerprints
 from knn_core.table.categories import Categories
 from knn_core.table.features import Feature
+from knn_core.table.guesses import Guesses
 from knn_core.table.label_choice import holds_classes
-from knn_core.table.roles import CHOSEN, Column, assign_roles, label_of, resolve_names
+from knn_core.table.roles import Column, assign_roles, label_of, resolve_names
 from knn_core.table.scaling import Scaling
 from knn_core.table.settings import Settings
 from knn_core.voting import ClassVoters, NumberVoters, Voters
@@ -62,14 +63,16 @@ class Dataset:
         return cls.from_columns(frame, columns)
 
     @staticmethod
-    def survey(table: Any, settings: Settings) -> tuple[pd.DataFrame, list[Column]]:
+    def survey(
+        table: Any, settings: Settings, kept: Guesses | None = None
+    ) -> tuple[pd.DataFrame, list[Column]]:
         """The table and its columns' roles, which exist even if it cannot be fitted yet."""
         settings.check()
         frame = as_frame(table, "The training table")
         frame = frame.set_axis(distinct_names(map(str, frame.columns)), axis=1)
         if frame.shape[1] < 2:
             raise KNNError("The training table needs two columns or more: a label and a feature.")
-        return frame, assign_roles(frame, resolve_names(settings, list(frame.columns)))
+        return frame, assign_roles(frame, resolve_names(settings, list(frame.columns)), kept)
 
     @classmethod
     def from_columns(cls, frame: pd.DataFrame, columns: list[Column]) -> Self:
@@ -162,13 +165,13 @@ class Dataset:
     def notices(self) -> list[str]:
         """What was guessed, left out or repaired on the way from table to numbers."""
         notices = []
-        if self.label.reason != CHOSEN:
+        if not self.label.is_chosen:
             notices.append(f"The label is {quoted(self.label.name)}: {self.label.reason}.")
         if self.classes is None:
             notices.append(f"{quoted(self.label.name)} is a number, so predictions are averages.")
         left_out: dict[str, list[str]] = {}
         for column in self.columns:
-            if column.role not in ("feature", "label") and column.reason != CHOSEN:
+            if column.role not in ("feature", "label") and not column.is_chosen:
                 left_out.setdefault(column.reason, []).append(column.name)
         notices += [f"Not a feature: {listed(names)} ({why})." for why, names in left_out.items()]
         if unlabelled := len(self.frame) - len(self.rows):

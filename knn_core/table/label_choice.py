@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from knn_core.cells.spelling import LABEL_WORDS
+from knn_core.table.guesses import Reason
 from knn_core.table.profile import Profile
 
 ENOUGH_ROWS = 20  # fewer rows are no evidence for leaving a column out
@@ -22,7 +23,7 @@ _UNLIKELY = re.compile(r"(.* )?(age|year|month|day|notes?|comments?|remarks?)")
 _NAME_EVIDENCE = {_SURELY: 5, _OFTEN_PREDICTED: 4.2, _LIKELY: 2, _PERHAPS: 0.9, _UNLIKELY: -3}
 
 
-def choose_label(candidates: Sequence[Profile], *, ends_table: bool) -> tuple[Profile, str]:
+def choose_label(candidates: Sequence[Profile], *, ends_table: bool) -> tuple[Profile, Reason]:
     """The likeliest label among the columns that are not ids, dates or constants; and why.
 
     `ends_table` is false where constant numbers follow the last candidate, as blank pixels do.
@@ -50,11 +51,11 @@ def choose_label(candidates: Sequence[Profile], *, ends_table: bool) -> tuple[Pr
     if label.numbers:
         for other in candidates:
             if not other.numbers and is_recoding(other, label):
-                return other, "the text form of the label's code"
+                return other, Reason.TEXT_OF_CODE
     if any(label.is_named(name) for name, worth in _NAME_EVIDENCE.items() if worth > 0):
-        return label, "its name suggests a label"
-    where = {0: "the first usable column", len(candidates) - 1: "the last usable column"}
-    return label, where.get(place, "the column that most looks like classes")
+        return label, Reason.NAMED_AS_LABEL
+    where = {0: Reason.FIRST_USABLE, len(candidates) - 1: Reason.LAST_USABLE}
+    return label, where.get(place, Reason.LIKE_CLASSES)
 
 
 def holds_classes(column: Profile) -> bool:

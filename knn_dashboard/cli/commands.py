@@ -34,7 +34,7 @@ def app(options: Namespace) -> None:
 
 def inspect(options: Namespace) -> None:
     given = inputs.load(options)
-    frame, columns = Dataset.survey(given.workspace.training, given.workspace.settings)
+    frame, columns = given.workspace.training, given.workspace.columns()
     classes, notices = None, given.notices
     try:
         dataset = Dataset.from_columns(frame, columns)
@@ -87,7 +87,7 @@ def predict(options: Namespace) -> None:
                 f"Results are written as .csv or .xlsx, not {suffix}. Choose one of those."
             )
     given = inputs.load(options)
-    dataset = Dataset.of(given.workspace.training, given.workspace.settings)
+    dataset = given.workspace.dataset()
     settings, notices = given.settings_for(len(dataset.rows))
     notices = [*given.notices, *dataset.notices(), *notices]
     if options.query:
@@ -119,7 +119,7 @@ def evaluate(options: Namespace) -> None:
     if options.save:
         check_output(options.save, (options.train, options.test))
     given = inputs.load(options)
-    dataset = Dataset.of(given.workspace.training, given.workspace.settings)
+    dataset = given.workspace.dataset()
     settings, notices = given.settings_for(len(dataset.rows) - (options.test is None))
     notices = [*given.notices, *dataset.notices(), *notices]
     model = TableModel.from_settings(settings).fit(dataset)

@@ -71,9 +71,9 @@ class Analysis:
         return other
 
     def columns(self) -> list[Column]:
-        training, s = self.work.workspace.training, self.work.settings
-        inputs = training, s.target, s.features, s.roles, s.types
-        return self.memo.get("columns", inputs, lambda: Dataset.survey(training, s)[1])
+        workspace, s = self.work.workspace, self.work.settings
+        inputs = workspace.training, workspace.guesses, s.target, s.features, s.roles, s.types
+        return self.memo.get("columns", inputs, workspace.columns)
 
     def dataset(self) -> Dataset:
         columns, training = self.columns(), self.work.workspace.training
