@@ -6,7 +6,7 @@ jobs a compiled screen first rules out most points, and the survivors are measur
 
 import threading
 from collections.abc import Callable, Iterator
-from functools import cached_property, partial
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -23,13 +23,11 @@ if TYPE_CHECKING:
 
 # Boils a block of neighbours down to arrays that have one entry per query.
 Summary = Callable[[Neighbors], tuple[Array, ...]]
-Finder = Callable[[Floats, Integers, int], Iterator[Neighbors]]
 
 CACHED_GAPS = 65_536  # gaps measured at a time: few enough to stay in the CPU's cache
 BLOCK_CELLS = 131_072  # queries x neighbours in one block
 BLOCK_QUERIES = 8192
 SMALL_TABLE = 1000
-SMALL_BATCH = range(5, 201)  # fewer queries than this are usually the first of many calls
 
 _screen_is_loaded, _one_job_only = threading.Event(), threading.Event()
 
@@ -48,7 +46,6 @@ class Index:
     def __init__(self, rows: Floats, metric: Metric, tags: Integers | None = None) -> None:
         self.rows = rows
         self.metric = metric
-        self._has_searched = False
         self.merged = Copies.among(rows, tags) if has_many_copies(rows) else None
         self.points = rows[self.merged.first_rows] if self.merged else rows
 
@@ -75,9 +72,8 @@ class Index:
         k = min(k, len(self.points))
         size = min(BLOCK_QUERIES, BLOCK_CELLS // k)
         if self._screen_pays(len(queries), k):
-            screen = self._screen_for(len(queries))
-            order, size = screen.plan(queries, k, size)
-            find: Finder = partial(self._screened_blocks, screen)
+            order, size = self._screen.plan(queries, k, size)
+            find = self._screened_blocks
         else:
             order, size = np.arange(len(queries)), min(size, 4 * BLOCK_CELLS // len(self.points))
             find = self._plain_blocks
@@ -123,11 +119,9 @@ class Index:
         points = np.argpartition(distances, width - 1, axis=1)[:, :width]
         yield self._ranked(batch, points, np.take_along_axis(distances, points, axis=1))
 
-    def _screened_blocks(
-        self, screen: "Screen", queries: Floats, batch: Integers, k: int
-    ) -> Iterator[Neighbors]:
+    def _screened_blocks(self, queries: Floats, batch: Integers, k: int) -> Iterator[Neighbors]:
         queries = queries.take(batch, axis=0)
-        for which, points, counts in screen.candidates(queries, k, self.measure):
+        for which, points, counts in self._screen.candidates(queries, k, self.measure):
             distances = self.measure(queries[which], points)
             if counts.min() < points.shape[1]:
                 distances[np.arange(points.shape[1]) >= counts[:, None]] = np.inf
@@ -165,15 +159,6 @@ class Index:
             return gaps > (30_000 if "_screen" in vars(self) else 200_000)
         must_repay_now = len(self.points) <= SMALL_TABLE or _one_job_only.is_set()
         return gaps > (2e8 if must_repay_now else 4e6)
-
-    def _screen_for(self, query_count: int) -> "Screen":
-        """One small batch does not repay sorting a wide table into a tree; a second may."""
-        from knn_core.search.screen import Screen
-
-        is_first, self._has_searched = not self._has_searched, True
-        if is_first and query_count in SMALL_BATCH and self.points.shape[1] >= 12:
-            return Screen(self.points, self.metric, may_project=False, sort=False)
-        return self._screen
 
     @cached_property
     def _screen(self) -> "Screen":

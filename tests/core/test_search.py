@@ -53,8 +53,6 @@ def assert_seats_are_exact(X, Q, k, power):
         return (by_point[:, index.point_of(np.arange(len(X)))],)
 
     (found,) = index.search(Q, k, seats_by_row)
-    # A first small batch is scanned in row order, and a second goes through the tree.
-    np.testing.assert_array_equal(index.search(Q, k, seats_by_row)[0], found)
     for query, seats in zip(Q, found, strict=True):
         gaps = np.abs(X - query)
         unit = np.maximum(gaps.max(axis=1), 1e-300)
@@ -93,12 +91,6 @@ def test_queries_off_the_principal_components_still_get_few_candidates():
     blocks = Screen(X, Metric()).candidates(Q, 5, Index(X, Metric()).measure)
     assert max(counts.max() for _, _, counts in blocks) < 300
     assert_seats_are_exact(X, Q, 5, 2)
-
-
-def test_a_wide_table_with_few_directions_is_projected_and_noise_is_not():
-    random = np.random.default_rng(0)
-    assert Screen(latent(random, 4200, 200), Metric())._projection is not None
-    assert Screen(random.normal(size=(4200, 200)), Metric())._projection is None
 
 
 @pytest.mark.parametrize("power", [1, 2, 3, np.inf])

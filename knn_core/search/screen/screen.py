@@ -40,9 +40,7 @@ FARTHEST_QUERY = 1e15
 
 
 class Screen:
-    def __init__(
-        self, points: Floats, metric: Metric, *, may_project: bool = True, sort: bool = True
-    ) -> None:
+    def __init__(self, points: Floats, metric: Metric, *, may_project: bool = True) -> None:
         self._points, self._metric = points, metric
         self._full_width: Screen | None = None
         self._building = threading.Lock()
@@ -67,7 +65,7 @@ class Screen:
         numbers = points.shape[1] - len(metric.category_gaps)
         caps = np.append(np.full(numbers, np.inf), np.multiply(metric.category_gaps, self._unit))
 
-        self._splits = tree.split(points, self._units, caps, sort=sort)
+        self._splits = tree.split(points, self._units, caps)
         self._dtype = np.float64 if self._blurred_by_float32(points, numbers) else np.float32
         self._tree = tree.grow(points, self._splits.order, self._origin, self._units, self._dtype)
         kind, power = _formula_for(metric.power)

@@ -33,10 +33,10 @@ class Tree(NamedTuple):
     order: Integers  # (points,)
 
 
-def split(points: Array, units: Floats, caps: Floats, *, sort: bool = True) -> Splits:
+def split(points: Array, units: Floats, caps: Floats) -> Splits:
     """Halve the points again and again along the column with the widest gaps.
 
-    A gap counts as `min(difference * unit, cap)`. Without `sort`, the points stay in order.
+    A gap counts as `min(difference * unit, cap)`.
     """
     span = 1 << (math.ceil(len(points) / LEAF) - 1).bit_length()
     columns, values = np.zeros(span, np.int32), np.full(span, np.inf)
@@ -60,7 +60,7 @@ def split(points: Array, units: Floats, caps: Floats, *, sort: bool = True) -> S
     size = span * LEAF
     shared = size if points.size < THREADED_CELLS else size >> (2 * thread_count() - 1).bit_length()
     shared = max(shared, LEAF)
-    while sort and size > LEAF:
+    while size > LEAF:
         smallest = LEAF if size == shared else size // 2
         jobs = [(part.start, part.stop, size, smallest) for part in chunks(len(points), size)]
         list(in_threads(lambda job: halve(*job), jobs))
