@@ -11,17 +11,30 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
 
+from knn_core import progress
+from knn_core.arrays import Array
 from knn_core.cells.blanks import BLANK
-from knn_core.cells.text import matching
+from knn_core.cells.spelling import unguarded
+from knn_core.cells.text import Cells, as_array, matching, tidy_text
+from knn_core.limits import MB, limits
 from knn_core.reading.footer import is_footer_word
-from knn_core.reading.pieces import parsed_in_pieces
+from knn_core.reading.grid import block_size
 from knn_core.reading.result import Table
+from knn_core.search.distance import LARGEST_SAFE
+from knn_core.threads import chunks, in_threads
 
 SMALLEST_FILE = 2_000_000
 HEAD_BYTES, EXCERPT_BYTES, TAIL_BYTES, EXCERPTS = 60_000, 3000, 20_000, 10
 HEAD_LINES = 16  # at least; where lines are long, the excerpts grow
 BLANKS = ["", "NA", "N/A", "n/a", "?", "null", "NULL", "#N/A"]
+_TEXT = pa.dictionary(pa.int32(), pa.string())  # so that each spelling is tidied once
+
+
+class _Surprise(Exception):
+    """The file is not as plain as its excerpts."""
 
 
 def excerpts(file: Any) -> bytes:
@@ -35,43 +48,118 @@ def excerpts(file: Any) -> bytes:
     return b"".join((lines, tail.partition(b"\n")[2]))
 
 
-def read_in_bulk(file: Any, sample: Table, *, holds_queries: bool) -> Table | None:
-    """`sample` is the file's `excerpts`, as the careful reader reads them."""
-    if not _is_plain(sample):
+def read_in_bulk(file: Any, excerpt: Table, *, holds_queries: bool) -> Table | None:
+    """`excerpt` is the file's `excerpts`, as the careful reader reads them."""
+    if not _is_plain(excerpt):
         return None
-    # A query's extra columns go out again as they were written, so only empty cells are blanks.
-    blanks = [""] if holds_queries else BLANKS
-    frame = parsed_in_pieces(file, sample, blanks)
-    if frame is None or not _agrees(frame, sample.frame):
+    try:
+        frame = _typed_frame(file, excerpt, holds_queries)
+    except (pa.ArrowInvalid, _Surprise):
         return None
-    encoding = "utf-8" if sample.encoding == "ascii" else sample.encoding
-    return replace(sample, frame=frame, encoding=encoding)
+    if not _agrees(frame, excerpt.frame):
+        return None
+    encoding = "utf-8" if excerpt.encoding == "ascii" else excerpt.encoding
+    return replace(excerpt, frame=frame, encoding=encoding)
 
 
-def _is_plain(sample: Table) -> bool:
-    texts = sample.frame.select_dtypes(exclude="number")
+def _typed_frame(file: Any, excerpt: Table, holds_queries: bool) -> pd.DataFrame:
+    kinds = {name: dtype.kind for name, dtype in excerpt.frame.dtypes.items()}
+    file.seek(0)
+    parsed = pyarrow.csv.read_csv(
+        file,
+        pyarrow.csv.ReadOptions(
+            column_names=list(kinds), skip_rows=excerpt.header, block_size=block_size(len(kinds))
+        ),
+        pyarrow.csv.ParseOptions(delimiter=excerpt.separator, ignore_empty_lines=not holds_queries),
+        pyarrow.csv.ConvertOptions(
+            column_types={
+                name: pa.float64() if kind in "if" else _TEXT for name, kind in kinds.items()
+            },
+            # A query's extra columns go out again as written, so only empty cells are blanks.
+            null_values=[""] if holds_queries else BLANKS,
+            decimal_point=excerpt.decimal or ".",
+        ),
+    )
+    limits().check_shape(*parsed.shape)
+
+    def finished(name: Any) -> Any:
+        if kinds[name] in "if":
+            return _numbers(parsed[name], looks_whole=kinds[name] == "i")
+        return pd.array(pa.chunked_array(map(_tidied, parsed[name].chunks)), "str")
+
+    columns = progress.reported(in_threads(finished, list(kinds)), len(kinds))
+    frame = pd.DataFrame(dict(zip(kinds, columns, strict=True)), copy=False)
+    has_fractions = (excerpt.frame.select_dtypes("number") % 1 > 0).any()
+    texts = [column for column in parsed.columns if column.type == _TEXT]
+    if not has_fractions.all() and _has_codes(file, excerpt.separator or ",", texts):
+        raise _Surprise
+    return frame
+
+
+def _numbers(column: Any, *, looks_whole: bool) -> Array:
+    values = as_array(column)
+    # Past 2**53 a whole number has lost digits, so it was probably a code.
+    largest = 2**53 if looks_whole else LARGEST_SAFE
+    if np.fmin.reduce(values) <= -largest or np.fmax.reduce(values) >= largest:
+        raise _Surprise
+    if not looks_whole:
+        return values
+    with np.errstate(invalid="ignore"):  # a blank becomes some integer, which then differs
+        integers = values.astype(np.int64)
+    return integers if (integers == values).all() else values
+
+
+def _tidied(cells: Cells) -> Cells:
+    """Text as the careful reader leaves it."""
+    # A line break or a leading quotation mark shows that the parser misjudged the quoting.
+    if pc.any(pc.match_substring_regex(cells.dictionary, r'[\x00\r\n]|^ +"')).as_py():
+        raise _Surprise
+    return tidy_text(unguarded(cells.dictionary)).cast(pa.large_string()).take(cells.indices)
+
+
+def _has_codes(file: Any, separator: str, texts: list[Cells]) -> bool:
+    """Whether more cells start as 007 does than the text columns account for."""
+
+    def count_in(part: slice) -> int:
+        text = np.frombuffer(file.read_at(part.stop - part.start + 2, part.start), np.uint8)
+        before, first, second = text[:-2], text[1:-1], text[2:]
+        starts_cell = (before == ord(separator)) | (before == ord("\n")) | (before == ord('"'))
+        is_padded = (first == ord("0")) & (second >= ord("0")) & (second <= ord("9"))
+        return int(np.count_nonzero(starts_cell & is_padded))
+
+    in_file = sum(map(count_in, chunks(file.size(), MB // 8)))  # small enough to stay in cache
+    in_texts = (
+        matching(cells.dictionary, r"0\d.*")[as_array(cells.indices)].sum()
+        for column in texts
+        for cells in column.chunks
+    )
+    return bool(in_file and in_file > sum(in_texts))
+
+
+def _is_plain(excerpt: Table) -> bool:
+    texts = excerpt.frame.select_dtypes(exclude="number")
     return (
-        sample.format == "text"
-        and not sample.notices
-        and sample.header in (0, 1)
-        and sample.encoding in ("ascii", "utf-8", "utf-8-sig")
-        and sample.separator != " "
-        and texts.shape[1] < sample.frame.shape[1]
+        excerpt.format == "text"
+        and not excerpt.notices
+        and excerpt.header in (0, 1)
+        and excerpt.encoding in ("ascii", "utf-8", "utf-8-sig")
+        and excerpt.separator != " "
+        and texts.shape[1] < excerpt.frame.shape[1]
         # A column of nothing but blanks has not shown its type.
         and not any(matching(pa.array(cells.dropna()), BLANK).all() for _, cells in texts.items())
     )
 
 
-def _agrees(frame: pd.DataFrame, sample: pd.DataFrame) -> bool:
-    """Whether it starts as the sample does, and has no empty row and no row of totals."""
+def _agrees(frame: pd.DataFrame, excerpt: pd.DataFrame) -> bool:
+    """Whether it starts as the excerpt does, and has no empty row and no row of totals."""
     empty = np.flatnonzero(frame.iloc[:, 0].isna())
     for place in range(1, frame.shape[1]):
         if not len(empty):
             break
         empty = empty[frame.iloc[empty, place].isna()]
-    is_text = [dtype.kind not in "if" for dtype in sample.dtypes]
-    first_texts = slice(min(len(sample) // 3, HEAD_LINES - 1)), is_text
-    starts_alike = frame.iloc[first_texts].equals(sample.iloc[first_texts])
+    is_text = [dtype.kind not in "if" for dtype in excerpt.dtypes]
+    first_texts = slice(min(len(excerpt) // 3, HEAD_LINES - 1)), is_text
+    starts_alike = frame.iloc[first_texts].equals(excerpt.iloc[first_texts])
     return starts_alike and not len(empty) and not _may_end_in_totals(frame)
 
 

@@ -20,7 +20,7 @@ from knn_core.cells.text import flags
 from knn_core.errors import KNNError
 from knn_core.limits import limits
 from knn_core.messages import quoted
-from knn_core.reading.grid import Grid, arrow_file
+from knn_core.reading.grid import Grid, arrow_file, block_size
 
 # Cyrillic, Japanese and Korean are left to the user: listing them made chardet misread cp1252.
 ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252")
@@ -190,10 +190,10 @@ def _parse(
     names = list(map(str, range(width)))
     # Only one reader, going through one block, knows line numbers and survives any quoting.
     careful = on_odd_line is not None
-    block_size = len(text) + 2 if careful else max(4 << 20, 8000 * width)
+    block = len(text) + 2 if careful else block_size(width)
     table = pyarrow.csv.read_csv(
         arrow_file(text if text.endswith(b"\n") else text + b"\n"),
-        pyarrow.csv.ReadOptions(column_names=names, use_threads=not careful, block_size=block_size),
+        pyarrow.csv.ReadOptions(column_names=names, use_threads=not careful, block_size=block),
         pyarrow.csv.ParseOptions(
             delimiter=separator,
             quote_char=quote,

@@ -49,6 +49,11 @@ class Grid:
         return rows
 
 
+def block_size(columns: int) -> int:
+    """The bytes that pyarrow parses at a time: enough to repay setting up every column."""
+    return max(2 << 20, 8000 * columns)
+
+
 def arrow_file(data: bytes) -> Any:
     """A copy that pyarrow owns. Its threads can abort the process if they let go of a Python
     object while Python exits (apache/arrow#36389)."""

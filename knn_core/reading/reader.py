@@ -18,6 +18,7 @@ from knn_core.reading.bulk import SMALLEST_FILE, excerpts, read_in_bulk
 from knn_core.reading.columns import typed_frame
 from knn_core.reading.declared import is_arff, orange_layout, read_arff
 from knn_core.reading.delimited import decode, read_delimited
+from knn_core.reading.grid import arrow_file
 from knn_core.reading.layout import find_layout
 from knn_core.reading.parquet import PARQUET, read_parquet
 from knn_core.reading.result import Table
@@ -74,7 +75,7 @@ def read_table(
 
 def _opened(source: str | PathLike[str] | bytes) -> Any:
     if isinstance(source, bytes):
-        return pa.BufferReader(source)
+        return arrow_file(source)
     # A pipe can be read only once.
     return pa.OSFile(str(source)) if Path(source).is_file() else pa.BufferReader(b"")
 

@@ -316,7 +316,7 @@ BULK_GIVES_UP = {
 def assert_large_reads_as_small(monkeypatch, text, *, in_bulk):
     careful = read(text)
     monkeypatch.setattr(reader, "SMALLEST_FILE", 100_000)
-    monkeypatch.setattr("knn_core.reading.pieces.PIECE_BYTES", 20_000)
+    monkeypatch.setattr("knn_core.reading.bulk.block_size", lambda _: 20_000)
     if in_bulk:
         once = [text.encode()]  # the careful reader would ask a second time
         monkeypatch.setattr(reader, "read_bytes", lambda _: once.pop())
@@ -344,6 +344,12 @@ def test_a_large_file_reads_as_a_small_one_would_whatever_its_middle_holds(monke
 )
 def test_a_large_file_is_read_in_bulk_however_it_was_saved(monkeypatch, saved):
     assert_large_reads_as_small(monkeypatch, saved(CSV + BODY * 1800), in_bulk=True)
+
+
+def test_a_large_file_is_read_in_bulk_from_a_path_too(monkeypatch, tmp_path):
+    (tmp_path / "large.csv").write_text(CSV + BODY * 20_000, encoding="utf-8")
+    monkeypatch.delattr(reader, "read_bytes")  # which the careful reader would need
+    assert read_table(tmp_path / "large.csv").frame.shape == (160_008, 3)
 
 
 @pytest.mark.parametrize("footer", ["684.890625,194.875,Mean\n", f",{1559 * 1801},\n"])
