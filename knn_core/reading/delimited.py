@@ -9,7 +9,6 @@ from functools import partial
 from itertools import zip_longest
 from typing import Any
 
-import chardet
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -22,39 +21,11 @@ from knn_core.limits import limits
 from knn_core.messages import quoted
 from knn_core.reading.grid import Grid, arrow_file, block_size
 
-# Cyrillic, Japanese and Korean are left to the user: listing them made chardet misread cp1252.
-ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252")
 SEPARATORS = ("\t", ";", ",", "|")
 SAMPLE_BYTES, SAMPLE_LINES = 400_000, 100
 _QUOTED = re.compile(r'"[^"]*"')
 _SPACED_NUMBERS = re.compile(r" *(?:[-+.\d?]+ +){3}")
 _COMMA_NUMBER = re.compile(r'[^,]*|"[^"]*"|[-+]?\d+,\d+')
-
-
-def decode(data: bytes, encoding: str | None) -> tuple[bytes, str]:
-    """The file as UTF-8 with \\n line ends, and the encoding that it had."""
-    if encoding is None:
-        encoding = chardet.detect(data, max_bytes=len(data), include_encodings=ENCODINGS)[
-            "encoding"
-        ]
-    if encoding is None:
-        raise KNNError(
-            "This is not a text table, a workbook or a Parquet file: it holds binary data or NUL "
-            "characters. Save the table as CSV or .xlsx."
-        )
-    try:
-        text = data.decode(encoding).removeprefix("\ufeff").encode()
-    except (UnicodeError, LookupError) as error:
-        raise KNNError(
-            f"The file cannot be read as {quoted(encoding)} ({error}). "
-            "Choose its encoding, or save it as UTF-8."
-        ) from error
-    if b"\r" in text:
-        text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    if (place := text.find(b"\0")) >= 0:
-        line = text.count(b"\n", 0, place) + 1
-        raise KNNError(f"Line {line} holds a NUL character, so this is damaged or is not text.")
-    return text, encoding.lower()
 
 
 def read_delimited(text: bytes, separator: str | None, names: Collection[str]) -> tuple[Grid, str]:

@@ -7,7 +7,7 @@ import numpy as np
 from knn_core.arrays import Integers
 from knn_core.cells.numbers import read_numbers
 from knn_core.reading.grid import Grid
-from knn_core.reading.header import Sample, occurrences
+from knn_core.reading.header import Preview, occurrences
 
 LONGEST_FOOTER = 20
 _TOTAL = re.compile(
@@ -18,11 +18,11 @@ _TOTAL = re.compile(
 _STATISTIC = re.compile(r"(mean|average|avg|median|sd|st\.?d\w*|min|max|count|平均值?)\.?:?", re.I)
 
 
-def footer_length(grid: Grid, top: Sample, rows: Integers, *, holds_queries: bool) -> int:
+def footer_length(grid: Grid, top: Preview, rows: Integers, *, holds_queries: bool) -> int:
     """How many of the last rows are not data. Queries may be sparse, so need more evidence."""
     if len(rows) < 2 or top.widths.max() < 2:
         return 0
-    bottom = Sample.of(grid, rows[1:][-LONGEST_FOOTER:])
+    bottom = Preview.of(grid, rows[1:][-LONGEST_FOOTER:])
     data_end = len(bottom.rows)
     while data_end and (
         _keyword(bottom, data_end - 1) is not None or not bottom.full[data_end - 1]
@@ -53,13 +53,13 @@ def is_footer_word(word: str) -> bool:
     return bool(_TOTAL.fullmatch(word) or _STATISTIC.fullmatch(word))
 
 
-def _keyword(bottom: Sample, row: int) -> int | None:
+def _keyword(bottom: Preview, row: int) -> int | None:
     """The column of the row's first word, if that is one such as "Total" or "Mean"."""
     column = int(bottom.words[row].argmax())
     return column if is_footer_word(bottom.cells[row, column]) else None
 
 
-def _summarises(grid: Grid, bottom: Sample, row: int, data: Integers) -> bool:
+def _summarises(grid: Grid, bottom: Preview, row: int, data: Integers) -> bool:
     """Whether the row's numbers are all one statistic of their columns; if unnamed, the sum."""
     is_named, columns = bottom.words[row].any(), np.flatnonzero(bottom.numbers[row])[:3]
     if len(data) < 4 or len(columns) < (1 if is_named else 2):
@@ -80,7 +80,7 @@ def _summarises(grid: Grid, bottom: Sample, row: int, data: Integers) -> bool:
     return bool(np.all(fits, axis=0).any())
 
 
-def _is_note(grid: Grid, top: Sample, bottom: Sample, row: int, holds_queries: bool) -> bool:
+def _is_note(grid: Grid, top: Preview, bottom: Preview, row: int, holds_queries: bool) -> bool:
     column = int(bottom.filled[row].argmax())
     text = bottom.cells[row, column]
     if not bottom.words[row, column] or bottom.widths[row] > max(top.widths.max() / 2, 1):

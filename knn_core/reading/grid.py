@@ -1,7 +1,7 @@
 """A file's cells as text, before anything is known about headers or types."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -38,6 +38,12 @@ class Grid:
         )
         cells = pa.concat_arrays([chunk for column in table.columns for chunk in column.chunks])
         return as_array(trimmed(cells)).reshape(len(self.columns), -1).T
+
+    def with_blanks(self, *marks: str) -> "Grid":
+        """For formats in which a mark is a blank in text columns too."""
+        blanks = pa.array(marks)
+        columns = [pc.if_else(pc.is_in(trimmed(c), blanks), None, c) for c in self.columns]
+        return replace(self, columns=columns)
 
     def rows_equal_to(self, texts: Sequence[str], start: int = 0) -> Integers:
         """The rows, from `start` on, whose trimmed cells are these texts."""

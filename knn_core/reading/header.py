@@ -24,7 +24,7 @@ _DETAIL = re.compile(r"#.*|.*:|(export|generat|creat|print|report|author|source|
 
 
 @dataclass(frozen=True)
-class Sample:
+class Preview:
     """Some rows of a grid, with what kind of thing each cell holds."""
 
     rows: Integers
@@ -34,7 +34,7 @@ class Sample:
     words: Flags
 
     @classmethod
-    def of(cls, grid: Grid, rows: Integers) -> "Sample":
+    def of(cls, grid: Grid, rows: Integers) -> "Preview":
         cells = grid.rows(rows)
         encoded = pa.array(cells.ravel(), pa.string()).dictionary_encode()
         codes = as_array(encoded.indices).reshape(cells.shape)
@@ -73,7 +73,7 @@ class Sample:
         return bool(row > 0 and self.rows[row] > self.rows[row - 1] + 1)
 
 
-def find_header(grid: Grid, top: Sample, like: pd.DataFrame | None) -> tuple[int | None, int]:
+def find_header(grid: Grid, top: Preview, like: pd.DataFrame | None) -> tuple[int | None, int]:
     """The header's place in the sample (None if there is none), and the first data row's."""
     header = _row_naming(top, like) if like is not None else None
     if header is None:
@@ -91,7 +91,7 @@ def find_header(grid: Grid, top: Sample, like: pd.DataFrame | None) -> tuple[int
     return header, start
 
 
-def column_names(top: Sample, header: int, start: int) -> list[str]:
+def column_names(top: Preview, header: int, start: int) -> list[str]:
     """The header's cells; joined with the row above or below, where that fills its gaps."""
     names = top.cells[header]
     for upper in (header, header - 1):
@@ -113,7 +113,7 @@ def occurrences(grid: Grid, column: int, text: str) -> tuple[int, bool]:
     return int(counts.get(text, 0)), bool(len(counts) <= 0.7 * counts.sum())
 
 
-def _row_naming(top: Sample, like: pd.DataFrame) -> int | None:
+def _row_naming(top: Preview, like: pd.DataFrame) -> int | None:
     """The row that best names the training table's columns."""
     names = folded_names(like)
     scores = []
@@ -126,7 +126,7 @@ def _row_naming(top: Sample, like: pd.DataFrame) -> int | None:
     return best if scores[best] >= min(2, top.widths[best]) and top.full[:best].sum() < 10 else None
 
 
-def _wordy_header(grid: Grid, top: Sample) -> int | None:
+def _wordy_header(grid: Grid, top: Preview) -> int | None:
     """The best of the rows with words above the numbers, that have no real data above them."""
     is_data = top.full & ~top.wordy
     candidates: list[int] = []
@@ -152,7 +152,7 @@ def _wordy_header(grid: Grid, top: Sample) -> int | None:
     return max(candidates, key=merit, default=None)
 
 
-def _reads_as_names(grid: Grid, top: Sample, row: int, like: pd.DataFrame | None) -> bool:
+def _reads_as_names(grid: Grid, top: Preview, row: int, like: pd.DataFrame | None) -> bool:
     """Whether a row with the same kinds of cell as those below it is a header all the same."""
     if like is not None:  # it names no training column, so it is data unless all of it is new
         known = pd.unique(like.head(3000).select_dtypes(exclude="number").to_numpy(object).ravel())
@@ -176,7 +176,7 @@ def _reads_as_names(grid: Grid, top: Sample, row: int, like: pd.DataFrame | None
     )
 
 
-def _counts_up(top: Sample, row: int, is_named: bool) -> bool:
+def _counts_up(top: Preview, row: int, is_named: bool) -> bool:
     """Names such as 0, 1, 2 or years or wavelengths: evenly spaced, unlike measurements.
 
     `is_named` says that the row also has a word that looks like a name.
@@ -197,7 +197,7 @@ def _counts_up(top: Sample, row: int, is_named: bool) -> bool:
     return bool((steps == 1).all() and (years or numbered))
 
 
-def _holds_categories(grid: Grid, top: Sample, row: int) -> bool:
+def _holds_categories(grid: Grid, top: Preview, row: int) -> bool:
     """Whether most of the row's words turn up again in their columns, as categories do."""
     columns = np.flatnonzero(top.words[row] & ~top.numeric)[:30]
     copies = int((top.cells == top.cells[row]).all(axis=1).sum()) if top.numeric.any() else 1
@@ -206,7 +206,7 @@ def _holds_categories(grid: Grid, top: Sample, row: int) -> bool:
     return sum(recurring) > len(recurring) / 2
 
 
-def _is_units(grid: Grid, top: Sample, row: int) -> bool:
+def _is_units(grid: Grid, top: Preview, row: int) -> bool:
     if top.numbers[row].any() or _holds_categories(grid, top, row):
         return False
     named = set(top.cells[row]) - {""}

@@ -14,7 +14,7 @@ from knn_core.errors import KNNError, counted
 from knn_core.messages import quoted
 from knn_core.reading.footer import footer_length
 from knn_core.reading.grid import Grid
-from knn_core.reading.header import Sample, column_names, find_header
+from knn_core.reading.header import Preview, column_names, find_header
 
 SAMPLED_CELLS, SAMPLED_ROWS = 40_000, 100
 
@@ -44,7 +44,7 @@ def find_layout(
     if not len(rows):
         raise KNNError("The file is empty. It needs a row for each example.")
     size = min(max(SAMPLED_CELLS // len(grid.columns), 12), SAMPLED_ROWS)
-    top = Sample.of(grid, rows[:size])
+    top = Preview.of(grid, rows[:size])
     if header_line is None:
         header, start = find_header(grid, top, like)
     else:
@@ -80,7 +80,7 @@ def find_layout(
 
 
 def _data_rows(
-    grid: Grid, top: Sample, rows: Integers, names: list[str], holds_queries: bool
+    grid: Grid, top: Preview, rows: Integers, names: list[str], holds_queries: bool
 ) -> tuple[Integers, dict[str, Integers]]:
     """The rows that are data; and the others, by what they are."""
     inside = _interruptions(grid, rows, names)
@@ -137,7 +137,7 @@ def check_row_lengths(
     ]
 
 
-def _check_not_shifted(grid: Grid, top: Sample, rows: Integers) -> None:
+def _check_not_shifted(grid: Grid, top: Preview, rows: Integers) -> None:
     """A short row with a word under a number column has lost a cell in the middle, not the end."""
     odd = np.array([row for row, width in grid.odd_widths.items() if width < grid.usual_width], int)
     for row in odd[np.isin(odd, rows)][:SAMPLED_ROWS]:
@@ -148,7 +148,7 @@ def _check_not_shifted(grid: Grid, top: Sample, rows: Integers) -> None:
             )
 
 
-def _row_on_line(grid: Grid, top: Sample, line: int) -> int:
+def _row_on_line(grid: Grid, top: Preview, line: int) -> int:
     for place, row in enumerate(top.rows):
         if grid.line(int(row)) == line:
             return place

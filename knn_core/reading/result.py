@@ -4,6 +4,9 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from knn_core.messages import Message
+
+NO_ROWS = Message("The file has column names but no rows. Add a row for each example.")
 # `frame.attrs[DECLARED_ROLES]` maps columns to the roles that the file itself gives them.
 DECLARED_ROLES = "declared_roles"
 
@@ -13,7 +16,7 @@ class Table:
     """A table and how it was read. The guesses have the names of `read_table`'s options."""
 
     frame: pd.DataFrame
-    format: str  # "text", "workbook", "parquet", "arff" or "orange"
+    format: str  # such as "text", "workbook" or "parquet"
     notices: tuple[str, ...] = ()  # whatever was left out, repaired or could be read two ways
     header: int | None = None  # the line that holds the column names; 0 if there is none
     encoding: str | None = None

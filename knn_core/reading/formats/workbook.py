@@ -5,6 +5,7 @@ import re
 import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -17,10 +18,23 @@ from knn_core.cells.text import Cells
 from knn_core.errors import KNNError
 from knn_core.limits import limits
 from knn_core.messages import listed, quoted
+from knn_core.reading.assembly import table_of
+from knn_core.reading.file import File
 from knn_core.reading.grid import Grid
+from knn_core.reading.result import Table
 
 ZIP, OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 PEEKED_ROWS = 200
+
+
+def recognises(file: File) -> bool:
+    return file.data.startswith((ZIP, OLE))
+
+
+def read(file: File) -> Table:
+    book = Workbook(file.data)
+    sheet, grid = book.read(file.sheet)
+    return replace(table_of(grid, file, "workbook"), sheet=sheet, sheets=book.sheets)
 
 
 class Workbook:

@@ -9,15 +9,18 @@ from knn_core.cells.spelling import distinct_names
 from knn_core.errors import KNNError
 from knn_core.limits import limits
 from knn_core.messages import quoted
+from knn_core.reading.file import File
 from knn_core.reading.grid import arrow_file
-from knn_core.reading.result import Table
-
-PARQUET = b"PAR1"
+from knn_core.reading.result import NO_ROWS, Table
 
 
-def read_parquet(data: bytes) -> Table:
+def recognises(file: File) -> bool:
+    return file.data.startswith(b"PAR1") and b"\0" in file.data
+
+
+def read(file: File) -> Table:
     try:
-        source = arrow_file(data)
+        source = arrow_file(file.data)
         _check_size(source, pyarrow.parquet.read_schema(source))
         table = pyarrow.parquet.ParquetFile(source).read()
         names = ["" if n.startswith("__index_level_") else n.strip() for n in table.column_names]
@@ -29,6 +32,8 @@ def read_parquet(data: bytes) -> Table:
         raise KNNError(
             f"This Parquet file cannot be read ({quoted(error, 80)}). Export it again."
         ) from error
+    if frame.empty:
+        raise KNNError(NO_ROWS)
     return Table(pd.DataFrame(frame), "parquet")
 
 
