@@ -40,6 +40,26 @@ def _read(name: str) -> pd.DataFrame:
     return read_table((files(__name__) / f"{name}.csv").read_bytes()).frame
 
 
+_DRAWN_THREE = (
+     0,  0,  9, 15, 15,  8,  0,  0,
+     0,  3, 14,  4,  5, 15,  4,  0,
+     0,  0,  0,  0,  0, 13,  6,  0,
+     0,  0,  0,  5, 12, 15,  1,  0,
+     0,  0,  0,  5, 11, 15,  4,  0,
+     0,  0,  0,  0,  0,  9, 11,  0,
+     0,  6, 12,  3,  4, 13,  8,  0,
+     0,  1, 10, 15, 15,  9,  0,  0,
+)  # fmt: skip
+_DRAWN_SEVEN = (
+     0,  9, 16, 16, 16, 16, 12,  0,
+     0,  5, 10, 10, 11, 16, 10,  0,
+     0,  0,  0,  0,  7, 16,  4,  0,
+     0,  0,  0,  0, 13, 14,  0,  0,
+     0,  0,  0,  3, 16,  8,  0,  0,
+     0,  0,  0,  9, 16,  2,  0,  0,
+     0,  0,  1, 15, 12,  0,  0,  0,
+     0,  0,  3, 16,  5,  0,  0,  0,
+)  # fmt: skip
 SAMPLES = {
     sample.name: sample
     for sample in (
@@ -70,6 +90,13 @@ SAMPLES = {
             "Breast cancer",
             "W. H. Wolberg, W. N. Street, O. L. Mangasarian; UCI.",
             Settings("diagnosis"),
+        ),
+        Sample(
+            "digits",
+            "Handwritten digits",
+            "E. Alpaydin, C. Kaynak (1998); UCI.",
+            Settings("digit", scaling="none"),
+            (_DRAWN_THREE, _DRAWN_SEVEN),
         ),
         Sample("moons", "Two moons", "", Settings("moon"), ((0.5, 0.25), (-0.6, 0.7))),
         Sample("blobs", "Three blobs", "", Settings("blob"), ((2.0, 1.8), (4.5, 0.5))),

@@ -1,0 +1,91 @@
+"""Cells that each hold a list of numbers, such as an embedding: `[0.12, -0.3, 0.07]`."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from knn_core.arrays import Floats
+from knn_core.errors import KNNError
+from knn_core.messages import quoted
+
+SHORTEST = 4  # two or three numbers in brackets are more often a range, a place or a colour
+SAMPLED_CELLS = 20
+# As JSON, Python, NumPy, PyTorch and PostgreSQL write them.
+_LIST = re.compile(r"\s*(?:\w+\()?[\[({]+(?P<numbers>[-+\d\s.,;eE…]*)[\])}]+(?:,[^\])]*\))?\s*")
+_NUMPY_SCALAR = re.compile(r"np\.float\d+\(([^)]*)\)")
+_ELLIPSES = ("...", "…")
+
+
+def holds_vectors(column: pd.Series) -> bool:
+    """Whether the cells are lists of one length, or were until they were cut short in saving."""
+    if column.dtype.kind != "O":
+        return False
+    lengths = set()
+    for cell in column.dropna().iloc[:SAMPLED_CELLS]:
+        vector = _parsed(cell)
+        if vector is not None:
+            lengths.add(len(vector))
+        elif str(cell).strip():
+            return False
+    return len(lengths) == 1 and min(lengths) >= SHORTEST
+
+
+def read_vectors(column: pd.Series, length: int | None = None) -> Floats:
+    """A row for each cell, all NaN for a blank. `length` is by default that of the first.
+
+    >>> read_vectors(pd.Series(["[1, -2.5]", None, "[ 3.  4e-1]"])).tolist()
+    [[1.0, -2.5], [nan, nan], [3.0, 0.4]]
+    """
+    vectors = None if length is None else np.full((len(column), length), np.nan)
+    for row, (cell, is_blank) in enumerate(zip(column, column.isna(), strict=True)):
+        if is_blank or (isinstance(cell, str) and not cell.strip("[] ")):
+            continue
+        vector = _checked(_parsed(cell), column, row)
+        if vectors is None:
+            vectors = np.full((len(column), len(vector)), np.nan)
+        if len(vector) != vectors.shape[1]:
+            raise KNNError(
+                "Row {row:,} of {name} has {count:,} numbers, where {expected:,} were expected. "
+                "Every list in the column must be of one length.",
+                row=row + 1,
+                name=quoted(column.name),
+                count=len(vector),
+                expected=vectors.shape[1],
+            )
+        vectors[row] = vector
+    return np.full((len(column), 1), np.nan) if vectors is None else vectors
+
+
+def _parsed(cell: object) -> Floats | None:
+    """NaN stands for an ellipsis."""
+    if isinstance(cell, str):
+        match = _LIST.fullmatch(_NUMPY_SCALAR.sub(r"\1", cell))
+        if match is None:
+            return None
+        items = match["numbers"].replace(",", " ").replace(";", " ").split()
+        cell = ["nan" if item in _ELLIPSES else item for item in items]
+    if not isinstance(cell, list | tuple | np.ndarray):
+        return None
+    try:
+        return np.array(cell, np.float64).ravel()
+    except (ValueError, TypeError):
+        return None
+
+
+def _checked(vector: Floats | None, column: pd.Series, row: int) -> Floats:
+    if vector is None:
+        raise KNNError(
+            "Row {row:,} of {name} should be a list of numbers, such as [0.1, -0.2], not {cell}.",
+            row=row + 1,
+            name=quoted(column.name),
+            cell=quoted(column.iloc[row]),
+        )
+    if not np.isfinite(vector).all():
+        raise KNNError(
+            "The list in row {row:,} of {name} lacks some of its numbers. NumPy leaves most out "
+            "when it prints a long array: save it again as a list, with tolist().",
+            row=row + 1,
+            name=quoted(column.name),
+        )
+    return vector
