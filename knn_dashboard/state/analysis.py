@@ -174,7 +174,7 @@ class Analysis:
         """Search for better settings, and take them if they help."""
         tuning = tune(self._examinee(test), test=test, split=split)
         if tuning.helps:
-            self.work.change("the tuning", settings=tuning.settings)
+            self.work.take_tuning(tuning.settings)
         self.work.tuning = (self.work.workspace.training, self.work.settings, test, split), tuning
 
     def tuning(self, test: pd.DataFrame | None, split: Split | None) -> Tuning | None:

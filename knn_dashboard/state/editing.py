@@ -56,7 +56,7 @@ def checked_name(frame: pd.DataFrame, name: str) -> str:
     if not name:
         raise KNNError("Type a name for the column first.")
     if name in frame.columns:
-        raise KNNError(f"There is already a column {quoted(name)}. Choose another name.")
+        raise KNNError("There is already a column {name}. Choose another name.", name=quoted(name))
     return name
 
 

@@ -10,7 +10,8 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 from knn_core.search.warming import warm_up
 from knn_dashboard.state.analysis import Analysis
 from knn_dashboard.state.departures import Departures
-from knn_dashboard.state.work import Upload, Work
+from knn_dashboard.state.snapshot import Upload
+from knn_dashboard.state.work import Work
 
 WARM_UP_DELAY = 1.0  # seconds, so that the browser has the machine for its first chart
 

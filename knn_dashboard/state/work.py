@@ -1,55 +1,29 @@
-"""One visitor's work: the workspace, where it came from, and the way back."""
+"""One visitor's work: the present snapshot, and the way back."""
 
 import copy
-from dataclasses import dataclass, field, replace
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any
 
-import pandas as pd
-
-from knn_core import Settings, Workspace
+from knn_core import KNNError, Settings, Workspace
 from knn_core.evaluation import Tuning
 from knn_core.limits import limits
-from knn_core.reading import Table
-from knn_core.samples import SAMPLES
+from knn_core.messages import Message
 from knn_core.table.settings import DIALS
+from knn_dashboard.state.snapshot import Origin, Snapshot, Upload
 
 MOST_UNDOS = 100
-EXAMPLE, UNLABELLED = "example", "unlabelled"
 FIRST_SAMPLE = "ten_wines"
 
 
-@dataclass(frozen=True, eq=False)
-class Upload:
-    """A file's bytes, kept so that it can be read again in another way."""
+@dataclass(frozen=True)
+class Step:
+    """An action that can be undone."""
 
-    name: str
-    data: bytes
-    options: dict[str, Any] = field(default_factory=dict)
-
-
-@dataclass(frozen=True, eq=False)
-class Origin:
-    """Where a table came from."""
-
-    title: str
-    frame: pd.DataFrame  # as it first was
-    upload: Upload | None = None
-    reading: Table | None = None
-    sample: str | None = None
-
-
-@dataclass(frozen=True, eq=False)
-class Snapshot:
-    workspace: Workspace
-    training_origin: Origin
-    query_origin: Origin | None = None  # None unless the queries are from a file
-    supplied: str | None = None  # EXAMPLE or UNLABELLED, while the page chose the queries itself
-    first_names: dict[str, str] = field(default_factory=dict)  # of renamed columns, for a reset
-
-    @classmethod
-    def of_sample(cls, name: str) -> "Snapshot":
-        workspace = Workspace.of_sample(name)
-        return cls(workspace, Origin(SAMPLES[name].title, workspace.training, sample=name))
+    undoing: Message  # what Undo would do, in words
+    before: Snapshot
+    chosen_query: int
+    settings_after: Settings
 
 
 class Work:
@@ -62,12 +36,13 @@ class Work:
         self.chosen_query = 0
         self.pending: dict[str, Upload] = {}  # files not read yet, by the table they are for
         self.refused: dict[str, tuple[Upload, str]] = {}  # those that failed, and why
+        self.unconfirmed: dict[str, Upload] = {}  # those that would replace edited cells
         self.tuning: tuple[tuple[Any, ...], Tuning] | None = None  # and what it was run on
-        self.test: Origin | None = None
         self.problem: str | None = None  # from the last action, to be shown once
         self.stopped: set[str] = set()  # long tasks that the visitor abandoned
         self.grids: dict[str, Any] = {}
-        self._undo: list[tuple[str, Snapshot, Settings]] = []
+        self.steps: list[Step] = []
+        self.has_forgotten = False  # whether steps were let go because their tables were large
 
     @property
     def workspace(self) -> Workspace:
@@ -76,6 +51,10 @@ class Work:
     @property
     def settings(self) -> Settings:
         return self.now.workspace.settings
+
+    @property
+    def test(self) -> Origin | None:
+        return self.now.test
 
     @property
     def is_unsaved(self) -> bool:
@@ -88,14 +67,9 @@ class Work:
             or choices != saved.settings
         )
 
-    @property
-    def last_action(self) -> str | None:
-        return self._undo[-1][0] if self._undo else None
-
     def turn(self, **dials: Any) -> None:
         """Change k or another dial. Turning it back is its own undo."""
-        settings = replace(self.settings, **dials)
-        self.now = replace(self.now, workspace=replace(self.workspace, settings=settings))
+        self.now = self.now.with_workspace(settings=replace(self.settings, **dials))
         self.stopped.clear()
 
     def with_k(self, k: int) -> "Work":
@@ -105,54 +79,51 @@ class Work:
         other.turn(k=k)
         return other
 
-    def change(self, action: str, **fields: Any) -> None:
+    def change(self, undoing: Message, **fields: Any) -> None:
         """Change some of the workspace's fields, in a way that can be undone."""
-        if "training" in fields:
-            is_original = fields["training"] is self.now.training_origin.frame
-            fields["sample"] = self.now.training_origin.sample if is_original else None
-        same_queries = fields.get("queries", self.workspace.queries) is self.workspace.queries
-        supplied = self.now.supplied if same_queries else None
-        workspace = replace(self.workspace, **fields)
-        self.go_to(action, replace(self.now, workspace=workspace, supplied=supplied))
+        self.go_to(undoing, self.now.with_workspace(**fields))
 
-    def supply(self, kind: str, queries: pd.DataFrame) -> None:
-        """Set the queries as part of the last action."""
-        workspace = replace(self.workspace, queries=queries)
-        self.now = replace(self.now, workspace=workspace, query_origin=None, supplied=kind)
+    def take_tuning(self, settings: Settings) -> None:
+        weights, before = settings.column_weights, self.settings.column_weights
+        tuned = {name: weight for name, weight in weights.items() if weight != before.get(name)}
+        now = replace(self.now, tuned_weights={**self.now.tuned_weights, **tuned})
+        self.go_to(Message("Take back the tuning"), now.with_workspace(settings=settings))
 
-    def go_to(self, action: str, snapshot: Snapshot) -> None:
-        self._undo.append((action, self.now, snapshot.workspace.settings))
-        if snapshot.training_origin is not self.now.training_origin:
-            self.test = None
-        if (
-            snapshot.training_origin is not self.now.training_origin
-            or snapshot.query_origin is not self.now.query_origin
-        ):
-            self.chosen_query = 0
+    def go_to(self, undoing: Message, snapshot: Snapshot) -> None:
+        """Every action ends here, so whatever it left to be guessed is guessed once, and kept."""
+        with suppress(KNNError):  # that is reported beside the predictions
+            snapshot = replace(snapshot, workspace=snapshot.workspace.settled())
+        self.steps.append(Step(undoing, self.now, self.chosen_query, snapshot.workspace.settings))
         self.now = snapshot
         if not self.pending:  # or one file of two could fail unseen
             self.refused.clear()
+        self.unconfirmed.clear()
         self.stopped.clear()
-        while len(self._undo) > MOST_UNDOS or (
-            len(self._undo) > 1 and self._remembered_cells() > limits().cells / 4
-        ):
-            del self._undo[0]
+        del self.steps[:-MOST_UNDOS]
+        while len(self.steps) > 1 and self._remembered_cells() > limits().cells / 4:
+            del self.steps[0]
+            self.has_forgotten = True
 
     def undo(self) -> None:
         """Take back the last action, but not the dials that were turned since."""
-        if not self._undo:
+        if not self.steps:
             return
-        _, earlier, just_after = self._undo.pop()
+        step = self.steps.pop()
+        earlier = step.before
         same_table = earlier.training_origin is self.now.training_origin
         turned = {
             dial: getattr(self.settings, dial)
             for dial in DIALS
-            if same_table and getattr(just_after, dial) == getattr(earlier.workspace.settings, dial)
+            if same_table
+            and getattr(step.settings_after, dial) == getattr(earlier.workspace.settings, dial)
         }
+        if earlier.workspace.queries is not self.workspace.queries:
+            self.chosen_query = step.chosen_query
         self.now = earlier
+        self.unconfirmed.clear()
         self.turn(**turned)
 
     def _remembered_cells(self) -> int:
-        workspaces = [snapshot.workspace for _, snapshot, _ in self._undo]
+        workspaces = [step.before.workspace for step in self.steps]
         frames = {id(f): f.size for w in workspaces for f in (w.training, w.queries)}
         return sum(frames.values())

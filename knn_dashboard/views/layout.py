@@ -4,7 +4,7 @@ import streamlit as st
 
 from knn_core import KNNError
 from knn_core.messages import quoted
-from knn_dashboard.state import actions
+from knn_dashboard.state import sources
 from knn_dashboard.state.session import current_analysis, start_warming
 from knn_dashboard.state.work import Work
 from knn_dashboard.views.classify import tab as classify
@@ -38,6 +38,7 @@ def show() -> None:
         sharing.follow_link(work)
         _read_pending_files(work)
         _report_problems(work)
+        reading.ask_before_edits_go(work)
     with st.sidebar:
         suggestion = sidebar.show(analysis, source)
     for tab, view in zip(
@@ -60,8 +61,8 @@ def _read_pending_files(work: Work) -> None:
     for table, upload in list(work.pending.items()):
         work.refused.pop(table, None)
         try:
-            with progress_bar(READING, at_once=len(upload.data) > actions.LARGE_FILE):
-                actions.take_upload(work, table, upload)
+            with progress_bar(READING, at_once=len(upload.data) > sources.LARGE_FILE):
+                sources.take_upload(work, table, upload)
                 del work.pending[table]  # at once: a click can end the run at the next `st` call
         except KNNError as error:
             work.refused[table] = work.pending.pop(table), str(error)

@@ -57,8 +57,8 @@ def undo_button() -> None:
         key="undo",
         type="tertiary",
         icon=":material/undo:",
-        help=work.last_action and f"Take back {work.last_action}",
-        disabled=work.last_action is None,
+        help=work.steps[-1].undoing.render() if work.steps else None,
+        disabled=not work.steps,
         on_click=work.undo,
     )
 

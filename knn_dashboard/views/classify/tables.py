@@ -9,7 +9,8 @@ from knn_core.samples import SAMPLES
 from knn_core.writing import to_csv
 from knn_dashboard.state import actions
 from knn_dashboard.state.analysis import Analysis
-from knn_dashboard.state.work import EXAMPLE, UNLABELLED, Work
+from knn_dashboard.state.snapshot import Supplied
+from knn_dashboard.state.work import Work
 from knn_dashboard.views.internals.grid import grid
 from knn_dashboard.views.messages import caption, ignoring_errors, markdown
 from knn_dashboard.views.widgets import action, title_bar, undo_button, uploader
@@ -23,12 +24,12 @@ def queries(analysis: Analysis) -> None:
         with ignoring_errors():
             dataset = analysis.dataset()
             unlabelled = len(dataset.frame) - len(dataset.rows)
-            if unlabelled and work.now.supplied != UNLABELLED:
+            if unlabelled and work.now.supplied != Supplied.UNLABELLED:
                 st.button(
                     f"Use {counted(unlabelled, 'unlabelled row')}",
                     key="use_unlabelled",
                     type="tertiary",
-                    on_click=action(actions.use_unlabelled_rows, work, dataset),
+                    on_click=action(actions.use_unlabelled_rows, work),
                 )
         uploader(
             "Upload query rows",
@@ -39,12 +40,12 @@ def queries(analysis: Analysis) -> None:
     grid(
         "query_table",
         work.workspace.queries,
-        lambda frame: work.change("the edit", queries=frame),
+        partial(actions.edit_queries, work),
         4,
     )
-    if work.now.supplied == EXAMPLE:
+    if work.now.supplied == Supplied.EXAMPLE:
         caption("This is a typical row, made up to start from. Change it, or upload your own.")
-    elif work.now.supplied == UNLABELLED:
+    elif work.now.supplied == Supplied.UNLABELLED:
         caption("These are the training rows that have no label.")
     reading = work.now.query_origin and work.now.query_origin.reading
     if reading and reading.notices:

@@ -5,50 +5,51 @@ from typing import Any
 
 import streamlit as st
 
-from knn_core.messages import quoted
+from knn_core.messages import Message, quoted, tr
 from knn_core.reading import Table
-from knn_dashboard.state.work import Upload, Work
+from knn_dashboard.state import sources
+from knn_dashboard.state.snapshot import Upload
+from knn_dashboard.state.work import Work
 from knn_dashboard.views.messages import caption, markdown
-from knn_dashboard.views.widgets import bound
+from knn_dashboard.views.widgets import action, bound
 
-ENCODINGS = (
-    "utf-8",
-    "utf-16",
-    "cp1252",
-    "gb18030",
-    "big5",
-    "cp932",
-    "cp949",
-    "cp1250",
-    "cp1251",
-    "mac_roman",
-)
-SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", " ": "blanks", "|": "bar", ":": "colon"}
-DECIMALS = {".": "point: 1.5", ",": "comma: 1,5"}
+ENCODINGS = "utf-8 utf-16 cp1252 gb18030 big5 cp932 cp949 cp1250 cp1251 mac_roman"
+SEPARATORS = {
+    ",": Message("comma"),
+    ";": Message("semicolon"),
+    "\t": Message("tab"),
+    " ": Message("blanks"),
+    "|": Message("bar"),
+    ":": Message("colon"),
+}
+DECIMALS = {".": Message("point: 1.5"), ",": Message("comma: 1,5")}
 AUTOMATIC = "automatic"
+LAST_HEADER_LINE, MOST_NOTICES = 40, 50
 
 
 def show(work: Work) -> None:
-    for table, origin in (
-        ("training", work.now.training_origin),
-        ("queries", work.now.query_origin),
-        ("test", work.test),
+    for table, title, origin in (
+        ("training", tr("How the training file was read"), work.now.training_origin),
+        ("queries", tr("How the query file was read"), work.now.query_origin),
+        ("test", tr("How the test file was read"), work.test),
     ):
         if origin and origin.upload and origin.reading:
-            st.subheader(f"How the {table.replace('queries', 'query')} file was read", anchor=False)
-            caption(f"{quoted(origin.title, 80)}: {origin.reading.summary()}.")
-            if origin.reading.notices:
-                st.caption(
-                    "\n".join(f"- {markdown(notice)}" for notice in origin.reading.notices[:50])
-                )
+            st.subheader(title, anchor=False)
+            name, summary = quoted(origin.title, 80), origin.reading.summary()
+            caption(Message("{name}: {summary}.", name=name, summary=summary))
+            if notices := origin.reading.notices[:MOST_NOTICES]:
+                st.caption("\n".join(f"- {markdown(notice)}" for notice in notices))
             overrides(work, table, origin.upload, origin.reading)
 
 
 def sheet_choice(work: Work, table: str, upload: Upload, reading: Table) -> None:
+    def read_sheet(sheet: str) -> None:
+        """What was overruled for one sheet, such as its header line, is no guide to another."""
+        sources.queue_reread(work, table, replace(upload, options={"sheet": sheet}, is_reread=True))
+
     if len(reading.sheets) > 1:
-        st.selectbox(
-            "Sheet", reading.sheets, **_option(work, table, upload, "sheet", reading.sheet)
-        )
+        choice = bound(f"read_{table}_sheet", reading.sheet, read_sheet)
+        st.selectbox(tr("Sheet"), reading.sheets, **choice)
 
 
 def overrides(work: Work, table: str, upload: Upload, reading: Table | None) -> None:
@@ -56,43 +57,50 @@ def overrides(work: Work, table: str, upload: Upload, reading: Table | None) -> 
     if reading and reading.format == "parquet":
         return
 
-    def choice(label: str, name: str, names: dict[Any, str]) -> None:
-        titles = {AUTOMATIC: AUTOMATIC} | names
-        st.selectbox(
-            label,
-            list(titles),
-            format_func=titles.__getitem__,
-            **_option(work, table, upload, name, AUTOMATIC, failed=reading is None),
-        )
+    def option(name: str, default: Any) -> dict[str, Any]:
+        def read_again(value: Any) -> None:
+            options = {**upload.options, name: None if value == AUTOMATIC else value}
+            if reading:
+                sources.queue_reread(work, table, replace(upload, options=options, is_reread=True))
+            else:
+                work.pending[table] = replace(upload, options=options)
 
+        key = f"read_{table}_{name}" if reading else f"retry_{table}_{name}"
+        value = upload.options.get(name)
+        return bound(key, default if value is None else value, read_again)
+
+    def choice(label: str, name: str, names: dict[Any, Message]) -> None:
+        titles = {AUTOMATIC: tr("automatic")} | {key: text.render() for key, text in names.items()}
+        st.selectbox(label, list(titles), format_func=titles.__getitem__, **option(name, AUTOMATIC))
+
+    lines = {n: Message("on line {number}", number=n) for n in range(1, LAST_HEADER_LINE + 1)}
     with st.container(horizontal=True, vertical_alignment="bottom"):
         if reading and table != "training":
             sheet_choice(work, table, upload, reading)
         if not reading or reading.format != "workbook":
-            choice("Encoding", "encoding", {name: name for name in ENCODINGS})
-            choice("Separator", "separator", SEPARATORS)
-        choice("Decimal mark", "decimal", DECIMALS)
-        choice(
-            "Column names",
-            "header",
-            {0: "there are none"} | {n: f"on line {n}" for n in range(1, 41)},
+            choice(tr("Encoding"), "encoding", {name: Message(name) for name in ENCODINGS.split()})
+            choice(tr("Separator"), "separator", SEPARATORS)
+        choice(tr("Decimal mark"), "decimal", DECIMALS)
+        choice(tr("Column names"), "header", {0: Message("there are none")} | lines)
+        st.checkbox(tr("Keep notes and totals"), **option("keep_rows", False))
+
+
+def ask_before_edits_go(work: Work) -> None:
+    for table, upload in work.unconfirmed.items():
+
+        def read_anyway(table: str = table) -> None:
+            if table in work.unconfirmed:
+                work.pending[table] = work.unconfirmed.pop(table)
+
+        question = Message(
+            "Reading {name} again replaces the cells that you edited. Your other choices stay.",
+            name=quoted(upload.name, 80),
         )
-        st.checkbox(
-            "Keep notes and totals",
-            **_option(work, table, upload, "keep_rows", False, failed=reading is None),
-        )
-
-
-def _option(
-    work: Work, table: str, upload: Upload, name: str, default: Any, *, failed: bool = False
-) -> dict[str, Any]:
-    def read_again(value: Any) -> None:
-        options = {**upload.options, name: None if value == AUTOMATIC else value}
-        work.pending[table] = replace(upload, options=options)
-
-    value = upload.options.get(name)
-    return bound(
-        f"{'retry' if failed else 'read'}_{table}_{name}",
-        default if value is None else value,
-        read_again,
-    )
+        st.warning(markdown(question))
+        with st.container(horizontal=True):
+            st.button(tr("Read it again"), key=f"reread_{table}", on_click=action(read_anyway))
+            st.button(
+                tr("Keep my edits"),
+                key=f"keep_edits_{table}",
+                on_click=action(work.unconfirmed.pop, table, None),
+            )

@@ -8,6 +8,7 @@ import streamlit as st
 from knn_core.evaluation import Evaluation, Finding, Tuning
 from knn_core.evaluation.column_weights import relevance
 from knn_core.evaluation.held_out import Split
+from knn_core.messages import Message
 from knn_dashboard.figures import scores
 from knn_dashboard.state import actions, editing
 from knn_dashboard.state.analysis import Analysis
@@ -79,7 +80,7 @@ def _ask_to_tune(analysis: Analysis) -> None:
 
 def _fix(analysis: Analysis, finding: Finding) -> None:
     if finding.settings:
-        actions.set_settings(analysis.work, finding.settings, "the fix")
+        actions.set_settings(analysis.work, finding.settings, Message("Take back the fix"))
     elif finding.labels:
         _relabel(analysis, dict(finding.labels))
     else:
@@ -89,7 +90,9 @@ def _fix(analysis: Analysis, finding: Finding) -> None:
 def _relabel(analysis: Analysis, labels: dict[int, Any]) -> None:
     name, work = analysis.dataset().label.name, analysis.work
     changes = {row: {name: label} for row, label in labels.items()}
-    actions.edit_training(work, editing.with_cells(work.workspace.training, changes), "the fix")
+    actions.edit_training(
+        work, editing.with_cells(work.workspace.training, changes), Message("Take back the fix")
+    )
 
 
 def _proposed_labels(analysis: Analysis, finding: Finding) -> None:

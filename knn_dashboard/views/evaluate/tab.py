@@ -64,9 +64,7 @@ def _held_out_rows(analysis: Analysis) -> tuple[pd.DataFrame | None, Split | Non
     groups = [name for name, column in columns.items() if column.role == "group"]
 
     def regroup(name: str) -> None:
-        actions.set_roles(
-            work, dict.fromkeys(groups, "id") | ({} if name == NO_GROUP else {name: "group"})
-        )
+        actions.group_by(work, None if name == NO_GROUP else name)
 
     st.selectbox(
         "Hold out together the rows with the same",

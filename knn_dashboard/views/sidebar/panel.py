@@ -6,13 +6,14 @@ from typing import Any
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from knn_core.messages import Message
 from knn_core.samples import SAMPLES
 from knn_core.search import METRICS
 from knn_core.table.roles import label_of
 from knn_core.table.settings import SCALINGS
-from knn_dashboard.state import actions
+from knn_dashboard.state import actions, sources
 from knn_dashboard.state.analysis import Analysis
-from knn_dashboard.state.work import Upload, Work
+from knn_dashboard.state.work import Work
 from knn_dashboard.views.columns import reading
 from knn_dashboard.views.messages import ignoring_errors, progress_bar, showing_errors
 from knn_dashboard.views.sidebar import sharing
@@ -87,9 +88,9 @@ def _source(work: Work) -> None:
     def choose(name: str) -> None:
         work.pending.pop("training", None)  # the later choice wins
         if name == EMPTY:
-            actions.start_empty(work)
+            sources.start_empty(work)
         elif name != OWN:
-            actions.choose_sample(work, name)
+            sources.choose_sample(work, name)
 
     # Options are the titles themselves, so that the box follows when a new file has a new name.
     names = {title + " " * (name == OWN): name for name, title in titles.items()}
@@ -115,8 +116,7 @@ def _paste(work: Work) -> None:
 
 
 def _queue_paste(work: Work, table: str) -> None:
-    text = st.session_state["pasted"]
-    work.pending[table] = Upload("Pasted table", text.encode(), {"encoding": "utf-8"})
+    sources.queue_paste(work, table, st.session_state["pasted"])
 
 
 def _label(analysis: Analysis) -> None:
@@ -132,8 +132,8 @@ def _label(analysis: Analysis) -> None:
 
         def set_kind(kind: str) -> None:
             types = {**work.settings.types, label.name: kind}
-            settings = replace(work.settings, target=label.name, types=types)
-            actions.set_settings(work, settings, "the change of task")
+            settings = replace(work.settings, types=types)
+            actions.set_settings(work, settings, Message("Take back the change of task"))
 
         st.segmented_control(
             "Predict",

@@ -7,7 +7,7 @@ import streamlit as st
 from knn_core import KNNError, Workspace
 from knn_core.explanation import knn_script, sklearn_script
 from knn_core.explanation.scripts import WORKSPACE_FILE, has_sklearn_twin
-from knn_dashboard.state import actions
+from knn_dashboard.state import sources
 from knn_dashboard.state.analysis import Analysis
 from knn_dashboard.state.work import Work
 from knn_dashboard.views.messages import ignoring_errors, showing_errors
@@ -22,7 +22,7 @@ def follow_link(work: Work) -> None:
     if token and token != st.session_state.get("followed link"):
         st.session_state["followed link"] = token
         try:
-            actions.open_workspace(work, Workspace.from_link(token), "Shared table")
+            sources.open_workspace(work, Workspace.from_link(token), "Shared table")
         except KNNError as error:
             work.problem = str(error)
 

@@ -1,0 +1,126 @@
+"""Everything that Undo brings back: the workspace, and where its tables came from."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from enum import Enum, auto
+from typing import Any, Self
+
+import pandas as pd
+
+from knn_core import Workspace
+from knn_core.cells.spelling import distinct_names
+from knn_core.reading import Table
+from knn_core.samples import SAMPLES
+from knn_core.table.roles import NameFinder
+
+
+class Supplied(Enum):
+    """Queries that the page chose itself, for want of the visitor's own."""
+
+    EXAMPLE = auto()
+    UNLABELLED = auto()
+
+
+@dataclass(frozen=True, eq=False)
+class Upload:
+    """A file's bytes, kept so that it can be read again in another way."""
+
+    name: str
+    data: bytes
+    options: dict[str, Any] = field(default_factory=dict)
+    is_reread: bool = False  # it is in use already, so the choices made about it stay
+
+
+@dataclass(frozen=True, eq=False)
+class Origin:
+    """Where a table came from."""
+
+    title: str
+    frame: pd.DataFrame  # as it first was
+    upload: Upload | None = None
+    reading: Table | None = None
+    sample: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    workspace: Workspace
+    training_origin: Origin
+    query_origin: Origin | None = None  # None unless the queries are from a file
+    test: Origin | None = None
+    supplied: Supplied | None = None
+    first_names: Mapping[str, str] = field(default_factory=dict)  # of renamed columns, for a reset
+    tuned_weights: Mapping[str, float] = field(default_factory=dict)  # they suit one label only
+    role_before_grouping: Mapping[str, str] = field(default_factory=dict)  # if it was a choice
+
+    @classmethod
+    def of_sample(cls, name: str) -> Self:
+        workspace = Workspace.of_sample(name).settled()
+        return cls(workspace, Origin(SAMPLES[name].title, workspace.training, sample=name))
+
+    def with_workspace(self, **fields: Any) -> Self:
+        if "training" in fields:
+            is_original = fields["training"] is self.training_origin.frame
+            fields["sample"] = self.training_origin.sample if is_original else None
+        return replace(self, workspace=replace(self.workspace, **fields))
+
+    def with_columns(self, training: pd.DataFrame, names: Mapping[str, str]) -> Self:
+        """With another training table, in which each column that stays has its name in `names`.
+
+        Whatever names a column follows it: the settings, the guesses, the queries and the test.
+        """
+        workspace, test = self.workspace, self.test
+        query_names = following(workspace.queries, names)
+        every_name = query_names | {old: new for old, new in names.items() if old != new}
+        first_names = dict(self.first_names)
+        moved = {new: first_names.pop(old, old) for old, new in every_name.items()}
+        return replace(
+            self.with_workspace(
+                training=training,
+                queries=renamed(workspace.queries, query_names),
+                settings=workspace.settings.renamed(names),
+                guesses=workspace.guesses.renamed(names),
+            ),
+            test=test and replace(test, frame=renamed(test.frame, following(test.frame, names))),
+            first_names=first_names | moved,
+            tuned_weights=_rekeyed(self.tuned_weights, names),
+            role_before_grouping=_rekeyed(self.role_before_grouping, names),
+        )
+
+    def has_edits(self, table: str) -> bool:
+        """Whether the cells of the "training" or "queries" table differ from its file's."""
+        frame = getattr(self.workspace, table)
+        origin = self.training_origin if table == "training" else self.query_origin
+        if origin is None or frame is origin.frame:
+            return False
+        if table == "training":
+            first = origin.frame.reindex(columns=[self.first_names.get(n, n) for n in frame])
+        else:
+            first = origin.frame
+        return first.shape != frame.shape or not first.set_axis(frame.columns, axis=1).equals(frame)
+
+
+def following(frame: pd.DataFrame, names: Mapping[str, str]) -> dict[str, str]:
+    """New names for the frame's columns, so that they follow the renamed training columns.
+
+    A column that holds a wanted name already is numbered, to make way.
+    """
+    finder = NameFinder(frame.columns)
+    moves = {}
+    for old, new in names.items():
+        found = finder.find(old)
+        # In another spelling, it may well be the column for a training column of that very name.
+        if old != new and found is not None and (found == old or found not in names):
+            moves[found] = new
+    staying = [name for name in frame.columns if name not in moves]
+    free_names = distinct_names([*moves.values(), *staying])[len(moves) :]
+    return moves | {old: new for old, new in zip(staying, free_names, strict=True) if old != new}
+
+
+def renamed(frame: pd.DataFrame, names: Mapping[str, str]) -> pd.DataFrame:
+    """The very same frame if no name changes, since results are cached by identity."""
+    return frame.rename(columns=names) if any(old != new for old, new in names.items()) else frame
+
+
+def _rekeyed(by_column: Mapping[str, Any], names: Mapping[str, str]) -> dict[str, Any]:
+    return {names[name]: value for name, value in by_column.items() if name in names}
