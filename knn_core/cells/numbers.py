@@ -93,7 +93,7 @@ def numbers_if_meant(
     known = known[~np.isnan(known)]
     if not len(known):
         return None
-    all_whole = bool((known[:50] % 1 == 0).all() and (known == np.rint(known)).all())
+    all_whole = are_whole(known)
     if all_whole and _has_codes(cells, known):
         return None
     if len(numbers.strays) > len(known) / (4 if all_whole else 3):
@@ -109,6 +109,11 @@ def are_numbers(cells: Cells) -> Flags:
         return np.zeros(len(cells), bool)
     with_point, with_comma = _notations(_bare_numbers(cells)[0])
     return with_point | with_comma
+
+
+def are_whole(values: Floats) -> bool:
+    """Whether no value is blank or has a fraction. The first few usually settle it."""
+    return bool((values[:50] % 1 == 0).all() and (values == np.rint(values)).all())
 
 
 def has_digit(cells: Cells) -> bool:

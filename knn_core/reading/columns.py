@@ -11,6 +11,7 @@ from knn_core.arrays import Array
 from knn_core.cells.numbers import (
     Numbers,
     are_numbers,
+    are_whole,
     are_words,
     decimal_mark,
     numbers_if_meant,
@@ -105,7 +106,7 @@ def _replaces_text(numbers: Numbers, *, is_extra: bool) -> bool:
 def _narrowed(numbers: Numbers) -> Array:
     """Whole numbers as integers, unless they were written as 1.0."""
     values = numbers.values
-    if (values[:50] % 1 == 0).all() and (values == np.rint(values)).all():
+    if are_whole(values):
         as_decimals = (
             re.search(r"[.,]00?\s*$", numbers.cells[0].as_py())
             and matching(numbers.cells[:50], r".*[.,]00?\s*").all()

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from knn_core.cells.types import ColumnType
 from knn_core.errors import KNNError
 from knn_core.table.guesses import Guess, Guesses, Reason, Role
 from knn_core.table.label_choice import ENOUGH_ROWS, choose_label, holds_classes, is_recoding
@@ -71,9 +72,9 @@ def _guess_label_type(label: Profile) -> str | None:
     if _guess_type(label) is None:
         return None
     if not holds_classes(label):
-        return "number"
+        return ColumnType.NUMBER
     # Beside codes, a word such as NA is a blank. Read as categories, it would become a class.
-    return None if label.numbers and label.filled < label.cells.count() else "category"
+    return None if label.numbers and label.filled < label.cells.count() else ColumnType.CATEGORY
 
 
 def _guess_with_label(

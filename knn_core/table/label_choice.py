@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from knn_core.cells.spelling import LABEL_WORDS
+from knn_core.cells.types import ColumnType
 from knn_core.table.guesses import Reason
 from knn_core.table.profile import Profile
 
@@ -61,7 +62,7 @@ def choose_label(candidates: Sequence[Profile], *, ends_table: bool) -> tuple[Pr
 def holds_classes(column: Profile) -> bool:
     """Whether a label column holds classes, as opposed to a number to predict."""
     if column.chosen_type is not None or not column.numbers:
-        return column.chosen_type != "number"
+        return column.chosen_type != ColumnType.NUMBER
     distinct, rows = len(column.counts), column.filled
     if not column.is_whole:
         return distinct <= min(5, rows // 3)

@@ -1,6 +1,7 @@
 """What one column holds, worked out only as far as anyone asks."""
 
 import re
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -8,13 +9,13 @@ import pandas as pd
 import pyarrow as pa
 
 from knn_core.arrays import Array, Floats
-from knn_core.cells.numbers import Numbers, has_digit, numbers_if_meant, read_numbers
+from knn_core.cells.numbers import Numbers, are_whole, has_digit, numbers_if_meant, read_numbers
 from knn_core.cells.spelling import is_placeholder, words
 from knn_core.cells.text import column_text, matching
+from knn_core.cells.types import ColumnType
 from knn_core.cells.units import unit_of, without_unit
 from knn_core.search.distance import LARGEST_SAFE
 from knn_core.table.categories import EMPTY, Categories
-from knn_core.table.settings import ColumnType
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DAY = "|".join(
@@ -43,7 +44,9 @@ def numbers_in(column: pd.Series, unit: str | None = None, *, insist: bool = Fal
 class Profile:
     """`chosen_type` is the type that the user gave the column, if any."""
 
-    def __init__(self, name: str, cells: pd.Series, chosen_type: ColumnType | None) -> None:
+    def __init__(
+        self, name: str, cells: pd.Series, chosen_type: str | Sequence[str] | None
+    ) -> None:
         self.name = name
         self.cells = cells
         self.chosen_type = chosen_type
@@ -65,12 +68,12 @@ class Profile:
         dtype = self.cells.dtype
         if dtype.kind != "O" or isinstance(dtype, pd.CategoricalDtype):
             return None
-        return unit_of(self.cells) if self.chosen_type in (None, "number") else None
+        return unit_of(self.cells) if self.chosen_type in (None, ColumnType.NUMBER) else None
 
     @cached_property
     def numbers(self) -> Numbers | None:
         """The column as numbers; None if it holds categories or other text."""
-        if self.chosen_type == "number" or self.unit:
+        if self.chosen_type == ColumnType.NUMBER or self.unit:
             return numbers_in(self.cells, self.unit)
         if self.chosen_type is not None or isinstance(self.cells.dtype, pd.CategoricalDtype):
             return None
@@ -98,8 +101,7 @@ class Profile:
 
     @cached_property
     def is_whole(self) -> bool:
-        known = self.known
-        return bool(len(known) and (known[:50] % 1 == 0).all() and (known == np.rint(known)).all())
+        return len(self.known) > 0 and are_whole(self.known)
 
     @cached_property
     def counts(self) -> Array:
@@ -126,10 +128,12 @@ class Profile:
         return len(self.counts) / max(self.filled, 1)
 
     @property
-    def type(self) -> str:
+    def type(self) -> ColumnType:
         if self.numbers:
-            return "number"
-        return "ordered" if self.order else "date" if self.is_date else "category"
+            return ColumnType.NUMBER
+        if self.order:
+            return ColumnType.ORDERED
+        return ColumnType.DATE if self.is_date else ColumnType.CATEGORY
 
     def is_named(self, pattern: re.Pattern[str]) -> bool:
         return bool(pattern.fullmatch(" ".join(self.words)))

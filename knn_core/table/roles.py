@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from knn_core.cells.spelling import folded
+from knn_core.cells.types import ColumnType
 from knn_core.errors import KNNError
 from knn_core.messages import Message, listed, quoted
 from knn_core.reading.result import DECLARED_ROLES
@@ -37,12 +38,12 @@ class Column:
         return self.why.value
 
     @property
-    def type(self) -> str:
-        """ "number", "category", "ordered", "date" or "text"."""
+    def type(self) -> ColumnType:
         if self.role is Role.LABEL:
-            return "category" if holds_classes(self.profile) else "number"
-        is_prose = self.profile.type == "category" and self.profile.distinct_share > 0.5
-        return "text" if is_prose and self.role in (Role.ID, Role.IGNORED) else self.profile.type
+            return ColumnType.CATEGORY if holds_classes(self.profile) else ColumnType.NUMBER
+        is_prose = self.profile.type is ColumnType.CATEGORY and self.profile.distinct_share > 0.5
+        is_left_out = self.role in (Role.ID, Role.IGNORED)
+        return ColumnType.TEXT if is_prose and is_left_out else self.profile.type
 
 
 def resolve_names(settings: Settings, names: Sequence[str]) -> Settings:

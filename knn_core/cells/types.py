@@ -1,0 +1,15 @@
+"""The kinds of value that a column can hold."""
+
+from enum import StrEnum
+
+
+class ColumnType(StrEnum):
+    NUMBER = "number"
+    CATEGORY = "category"
+    ORDERED = "ordered"  # categories that run from low to high
+    DATE = "date"
+    TEXT = "text"
+
+    def __repr__(self) -> str:
+        """As a user would write it, since settings are printed in scripts."""
+        return repr(self.value)
