@@ -1,5 +1,6 @@
 """The one kind of error that bad input raises."""
 
+import errno
 import sys
 from collections.abc import Collection
 from typing import Any
@@ -48,6 +49,17 @@ def counted(count: int, noun: str) -> str:
     ('1 row', '1,200 rows')
     """
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def os_reason(error: OSError) -> str:
+    """The system's reason for a failure, as a message where it is one of the usual ones."""
+    reasons: dict[int | None, str] = {
+        errno.ENOENT: Message("No such file or directory"),
+        errno.EACCES: Message("Permission denied"),
+        errno.EISDIR: Message("Is a directory"),
+        errno.ENOSPC: Message("No space left on device"),
+    }
+    return reasons.get(error.errno, error.strerror or str(error))
 
 
 def check_choice(name: str, value: object, choices: Collection[object]) -> None:

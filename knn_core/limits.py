@@ -21,29 +21,63 @@ class Limits:
     file_mb: int = 200
     unpacked_mb: int = 1000
     cells: int = 60_000_000
-    columns: int = 5000
+    columns: int = 25_000
     classes: int = 1000
 
     def check_file(self, size: int) -> None:
-        _check("The file has", size / MB, self.file_mb, "MB", "Use fewer rows or columns.")
+        if size > self.file_mb * MB:
+            raise KNNError(
+                "The file has {size:,.0f} MB; the limit is {limit:,} MB. Use fewer rows or "
+                "columns.",
+                size=size / MB,
+                limit=self.file_mb,
+            )
 
     def check_unpacked(self, size: int) -> None:
-        _check("The file unpacks to", size / MB, self.unpacked_mb, "MB", "Use fewer rows.")
+        if size > self.unpacked_mb * MB:
+            raise KNNError(
+                "The file unpacks to {size:,.0f} MB or more; the limit is {limit:,} MB. Use fewer "
+                "rows.",
+                size=size / MB,
+                limit=self.unpacked_mb,
+            )
 
     def check_shape(self, rows: int, columns: int) -> None:
-        _check("The table has", columns, self.columns, "columns", "Remove those you do not need.")
-        _check("The table has", rows * columns, self.cells, "cells", "Use fewer rows or columns.")
+        if columns > self.columns:
+            raise KNNError(
+                "The table has {count:,} columns; the limit is {limit:,} columns. Remove those "
+                "you do not need.",
+                count=columns,
+                limit=self.columns,
+            )
+        if rows * columns > self.cells:
+            raise KNNError(
+                "The table has {count:,} cells; the limit is {limit:,} cells. Use fewer rows or "
+                "columns.",
+                count=rows * columns,
+                limit=self.cells,
+            )
 
     def check_classes(self, column: str, count: int) -> None:
-        advice = "Choose another label column."
-        _check(f"The label column {quoted(column)} has", count, self.classes, "classes", advice)
+        if count > self.classes:
+            raise KNNError(
+                "The label column {name} has {count:,} classes; the limit is {limit:,} classes. "
+                "Choose another label column.",
+                name=quoted(column),
+                count=count,
+                limit=self.classes,
+            )
 
 
 def limits() -> Limits:
     """The limits in force, in proportion to KNN_MEMORY_MB or else to the memory there is."""
     setting = os.environ.get(MEMORY_SETTING, "")
     if setting and not setting.isdecimal():
-        raise KNNError(f"{MEMORY_SETTING} must be a whole number, not {quoted(setting)}.")
+        raise KNNError(
+            "{name} must be a whole number, not {value}.",
+            name=MEMORY_SETTING,
+            value=quoted(setting),
+        )
     memory_mb = int(setting) if setting else _memory_mb()
     share = min(max((memory_mb - IDLE_MB) / (AMPLE_MB - IDLE_MB), 0.02), 1)
     return Limits(**{name: int(full * share) for name, full in vars(Limits()).items()})
@@ -54,8 +88,3 @@ def _memory_mb() -> int:
     texts = (path.read_text().strip() for path in map(Path, CONTAINER_LIMITS) if path.exists())
     sizes = [int(psutil.virtual_memory().total), *(int(text) for text in texts if text.isdecimal())]
     return min(sizes) // MB
-
-
-def _check(subject: str, amount: float, limit: int, unit: str, advice: str) -> None:
-    if amount > limit:
-        raise KNNError(f"{subject} {amount:,.0f} {unit}; the limit is {limit:,} {unit}. {advice}")

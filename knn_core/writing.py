@@ -14,9 +14,11 @@ from knn_core import progress
 from knn_core.cells.spelling import guarded
 from knn_core.cells.text import Cells, column_text
 from knn_core.errors import KNNError
+from knn_core.messages import Message, listed
 from knn_core.threads import chunks, in_threads
 
-EXCEL_ROWS = 1_048_575
+EXCEL_ROWS, EXCEL_COLUMNS, EXCEL_CHARACTERS = 1_048_575, 16_384, 32_767
+EXCEL_DIGITS = 15  # longer whole numbers, such as ids, are written as text to keep them apart
 WRITTEN_CELLS = 500_000
 
 
@@ -36,11 +38,25 @@ def to_csv(frame: pd.DataFrame, *, for_spreadsheets: bool = True) -> bytes:
 
 
 def to_xlsx(sheets: Mapping[str, pd.DataFrame]) -> bytes:
-    """A workbook with a sheet for each frame. Text is always stored as text."""
+    """A workbook with a sheet for each frame, and one for any `xlsx_notices`.
+
+    Text is always stored as text.
+    """
     import xlsxwriter  # slow to import, and most runs write CSV
 
-    if (longest := max(map(len, sheets.values()))) > EXCEL_ROWS:
-        raise KNNError(f"A sheet holds {EXCEL_ROWS:,} rows, not {longest:,}. Save as CSV instead.")
+    for rows, width in (frame.shape for frame in sheets.values()):
+        if rows > EXCEL_ROWS or width > EXCEL_COLUMNS:
+            raise KNNError(
+                "A sheet holds {most_rows:,} rows and {most_columns:,} columns, not {rows:,} and "
+                "{columns:,}. Save as CSV instead.",
+                most_rows=EXCEL_ROWS,
+                most_columns=EXCEL_COLUMNS,
+                rows=rows,
+                columns=width,
+            )
+    if notices := xlsx_notices(sheets):
+        texts = [notice.render() for notice in notices]
+        sheets = {**sheets, "notices": pd.DataFrame({"notice": texts})}
     file = io.BytesIO()
     with xlsxwriter.Workbook(file, {"in_memory": True, "nan_inf_to_errors": True}) as book:
         bold = book.add_format({"bold": True})
@@ -56,16 +72,39 @@ def to_xlsx(sheets: Mapping[str, pd.DataFrame]) -> bytes:
     return file.getvalue()
 
 
+def xlsx_notices(sheets: Mapping[str, pd.DataFrame]) -> list[Message]:
+    """What a workbook cannot hold in full."""
+    too_long = {
+        name: None
+        for frame in sheets.values()
+        for name, column in frame.select_dtypes(exclude=["number", "bool"]).items()
+        if (pc.max(pc.utf8_length(column_text(column))).as_py() or 0) > EXCEL_CHARACTERS
+    }
+    if not too_long:
+        return []
+    return [
+        Message(
+            "A workbook's cell holds {limit:,} characters, so longer text in {names} was cut, and "
+            "ends in “…”. Save as CSV to keep it whole.",
+            limit=EXCEL_CHARACTERS,
+            names=listed(too_long),
+        )
+    ]
+
+
 def _write_column(sheet: Any, place: int, column: pd.Series) -> None:
     widest = max(len(str(value)) for value in [column.name, *column.head(50)])
     sheet.set_column(place, place, min(widest + 2, 50))
-    writers = {bool: sheet.write_boolean, int: sheet.write_number, float: sheet.write_number}
     known = column.notna().to_numpy()
     for row, value in zip(np.flatnonzero(known).tolist(), column[known].tolist(), strict=True):
-        if write := writers.get(type(value)):
-            write(row + 1, place, value)
-        elif value != "":
-            sheet.write_string(row + 1, place, str(value))
+        if isinstance(value, bool):
+            sheet.write_boolean(row + 1, place, value)
+        elif isinstance(value, float) or (isinstance(value, int) and abs(value) < 10**EXCEL_DIGITS):
+            sheet.write_number(row + 1, place, value)
+        elif text := str(value):
+            if len(text) > EXCEL_CHARACTERS:
+                text = text[: EXCEL_CHARACTERS - 1] + "…"
+            sheet.write_string(row + 1, place, text)
 
 
 def _csv_cells(column: pd.Series, for_spreadsheets: bool) -> Cells:

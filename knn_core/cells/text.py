@@ -9,10 +9,12 @@ import pyarrow.compute as pc
 from knn_core.arrays import Array, Flags
 
 Cells = Any  # a pyarrow array of text, chunked or not
+CONTROL_CODES = "".join(map(chr, [*range(1, 32), 127]))  # tabs and line ends among them
+_SPACES = " \xa0\u3000\u2009\u202f\u200b\ufeff"
 
 
 def trimmed(cells: Cells) -> Cells:
-    return pc.utf8_trim(cells, " \t\r\n\xa0\u3000\u2009\u202f\u200b\ufeff\x1a")
+    return pc.utf8_trim(cells, _SPACES + CONTROL_CODES)
 
 
 def tidy_text(cells: Cells) -> Cells:

@@ -79,7 +79,9 @@ def typed_frame(
     series, cell_notices = zip(*progress.reported(run(read, jobs), len(jobs)), strict=True)
     frame = pd.DataFrame(dict(zip(names, series, strict=True)), copy=False)
     if layout.roles:
-        frame.attrs[DECLARED_ROLES] = {names[n]: role for n, role in layout.roles.items()}
+        frame.attrs[DECLARED_ROLES] = {
+            name: layout.roles[column] for column, name, _ in jobs if column in layout.roles
+        }
     return frame, notices + [notice for some in cell_notices for notice in some], decimal
 
 

@@ -19,13 +19,15 @@ from knn_core.cells.text import flags
 from knn_core.errors import KNNError
 from knn_core.limits import limits
 from knn_core.messages import quoted
+from knn_core.reading.dialect import (
+    Dialect,
+    find_quote,
+    find_separator,
+    first_lines,
+    has_bare_na,
+    without_line_quotes,
+)
 from knn_core.reading.grid import Grid, arrow_file, block_size
-
-SEPARATORS = ("\t", ";", ",", "|")
-SAMPLE_BYTES, SAMPLE_LINES = 400_000, 100
-_QUOTED = re.compile(r'"[^"]*"')
-_SPACED_NUMBERS = re.compile(r" *(?:[-+.\d?]+ +){3}")
-_COMMA_NUMBER = re.compile(r'[^,]*|"[^"]*"|[-+]?\d+,\d+')
 
 
 def read_delimited(text: bytes, separator: str | None, names: Collection[str]) -> tuple[Grid, str]:
@@ -36,19 +38,20 @@ def read_delimited(text: bytes, separator: str | None, names: Collection[str]) -
     first_line = 1
     if stated := re.match(rb'"?sep=([\t -~])"?[,;\t]*\n', text, re.IGNORECASE):
         text, first_line, separator = text[stated.end() :], 2, separator or stated[1].decode()
-    lines = _first_lines(text)
-    if lines and re.match(r'\s*(\[\s*[{\[]|\{\s*"|<(\?xml|!doctype|html|table))', lines[0], re.I):
-        raise KNNError("This is JSON, XML or HTML, not a table. Save the table as CSV or .xlsx.")
-    is_one_column = bool(lines) and folded(lines[0]) in names
-    separator = separator or ("\t" if is_one_column else _find_separator(lines))
-    cell_in_apostrophes = re.compile(
-        rf"(^|{re.escape(separator)})'[^'=+@-][^']*'({re.escape(separator)}|$)"
-    )
-    apostrophes = sum(bool(cell_in_apostrophes.search(line)) for line in lines) > len(lines) / 2
-    quote = "'" if apostrophes and b'"' not in text else '"'
+    lines = first_lines(text)
+    if lines and re.match(r"\s*<(\?xml|!doctype|html|table)", lines[0], re.IGNORECASE):
+        raise KNNError("This is XML or HTML, not a table. Save the table as CSV or .xlsx.")
+    if separator is None and lines and folded(lines[0].strip('"')) in names:
+        separator = "\t"  # there is only the one column
+    else:
+        text = without_line_quotes(text, lines)
+        lines = first_lines(text)
+    separator = separator or find_separator(lines)
+    quote = find_quote(text, lines, separator)
+    dialect = Dialect(separator, quote, has_bare_na(text, lines))
 
     if separator != " ":
-        grid = split_cells(text, separator, quote, first_line)
+        grid = _split_cells(text, dialect, first_line)
         if separator != "\t" or not grid.odd_widths or b"\t\t" not in text:
             return grid, separator
         grids, runs = [grid], [rb"\t+"]
@@ -57,19 +60,21 @@ def read_delimited(text: bytes, separator: str | None, names: Collection[str]) -
     for run in runs:
         if not grids or grids[0].odd_widths:
             squeezed = _outside_quotes(text, quote, partial(_runs_to_tabs, run))
-            grids.append(split_cells(squeezed, "\t", quote, first_line, marks_blanks=False))
+            tabbed = dialect._replace(separator="\t")
+            grids.append(_split_cells(squeezed, tabbed, first_line, marks_blanks=False))
     return min(grids, key=lambda grid: (grid.usual_width < 2, len(grid.odd_widths))), separator
 
 
-def split_cells(
-    text: bytes, separator: str, quote: str, first_line: int, *, marks_blanks: bool = True
+def _split_cells(
+    text: bytes, dialect: Dialect, first_line: int, *, marks_blanks: bool = True
 ) -> Grid:
     """Parse in bulk, then put back in their places the lines that have an unusual length."""
-    if quote.encode() in text and f"{separator} {quote}".encode() in text:
+    separator, quote = dialect.separator, dialect.quote
+    if quote and quote.encode() in text and f"{separator} {quote}".encode() in text:
         padding = re.compile(rf"(?<=[{separator}]) +".encode())
         text = _outside_quotes(text, quote, lambda bare: padding.sub(b"", bare))
-    cells_of = partial(_cells_of, separator=separator, quote=quote)
-    widths = [len(row) for row in cells_of("\n".join(_first_lines(text))) if any(row)] or [1]
+    cells_of = partial(_cells_of, dialect=dialect)
+    widths = [len(row) for row in cells_of("\n".join(first_lines(text))) if any(row)] or [1]
     # Titles come first and notes are short, so later and longer lines weigh more.
     counts = Counter(widths[len(widths) // 4 :])
     width = max(counts, key=lambda width: (counts[width] * min(width, 3), -widths.index(width)))
@@ -83,9 +88,9 @@ def split_cells(
         return "skip"
 
     try:
-        columns = _parse(text, width, separator, quote, None)
+        columns = _parse(text, width, dialect, None)
     except pa.ArrowInvalid:
-        columns = _parse(text, width, separator, quote, set_aside)
+        columns = _parse(text, width, dialect, set_aside)
     odd_rows = {row: next(iter(cells_of(line)), []) for row, line in odd_lines.items()}
     if odd_rows:
         columns = _with_rows(columns, odd_rows, max(widths[: widths.index(width) + 1]))
@@ -96,55 +101,28 @@ def split_cells(
         and (filled > width or len(cells) < width)
     }
     grid = Grid(columns, first_line, width, odd_widths, marks_blanks, len(columns[0]) < line_count)
-    if grid.wraps:
+    if grid.wraps and quote:
         _check_quotes(grid, separator, unpaired=text.count(quote.encode()) % 2 == 1)
     return grid
 
 
-def _first_lines(text: bytes) -> list[str]:
-    lines = text[:SAMPLE_BYTES].decode(errors="ignore").split("\n")
-    if len(text) > SAMPLE_BYTES and len(lines) > 1:
-        lines.pop()
-    return [line for line in lines if line.strip()][:SAMPLE_LINES]
-
-
-def _find_separator(lines: list[str]) -> str:
-    sample = "\n".join(line for line in lines if not line.startswith("# ")) or "\n".join(lines)
-    bare = _QUOTED.sub('""', sample).split("\n")
-    body = bare[len(bare) // 3 :]
-    usual = [mark for mark in SEPARATORS if 2 * sum(mark in line for line in body) > len(body)]
-    usual = usual or [mark for mark in SEPARATORS if mark in bare[0] and mark in "".join(body)]
-    spaced = sum(len(line.split()) > 1 for line in body) > 0.8 * len(body)
-    if usual == ["\t"] and all(map(_SPACED_NUMBERS.match, body)):
-        return " "
-    if "," in usual:
-        tokens = (token for line in bare for token in re.split(r"[\s;|]", line))
-        decimal_commas = all(map(_COMMA_NUMBER.fullmatch, tokens))
-        if decimal_commas and (
-            spaced
-            or len(usual) > 1
-            or not any("," in line or len(line.split()) > 1 for line in bare[:1])
-        ):
-            usual.remove(",")
-    if len(usual) < 2:
-        return usual[0] if usual else " " if spaced else "\t"
-    import clevercsv  # slow to import, and most files leave no choice
-
-    dialect = clevercsv.Detector().detect(sample[-20_000:].partition("\n")[2] or sample, usual)
-    return dialect.delimiter if dialect and dialect.delimiter else usual[0]
-
-
-def _cells_of(text: str, separator: str, quote: str) -> list[list[str]]:
+def _cells_of(text: str, dialect: Dialect) -> list[list[str]]:
+    if dialect.quote is None:
+        return [line.split(dialect.separator) for line in text.split("\n")]
     try:
-        return list(csv.reader(io.StringIO(text), delimiter=separator, quotechar=quote))
+        rows = csv.reader(io.StringIO(text), delimiter=dialect.separator, quotechar=dialect.quote)
+        return list(rows)
     except csv.Error as error:
         raise KNNError(
-            f"The text from {quoted(text)} on has a quotation mark that is never closed, "
-            "or a cell of over 130,000 characters. Correct it."
+            "The text from {start} on has a quotation mark that is never closed, "
+            "or a cell of over 130,000 characters. Correct it.",
+            start=quoted(text),
         ) from error
 
 
-def _outside_quotes(text: bytes, quote: str, change: Callable[[bytes], bytes]) -> bytes:
+def _outside_quotes(text: bytes, quote: str | None, change: Callable[[bytes], bytes]) -> bytes:
+    if quote is None:
+        return change(text)
     pieces = text.split(quote.encode())
     pieces[::2] = change(b"\0".join(pieces[::2])).split(b"\0")
     return quote.encode().join(pieces)
@@ -156,7 +134,7 @@ def _runs_to_tabs(run: bytes, text: bytes) -> bytes:
 
 
 def _parse(
-    text: bytes, width: int, separator: str, quote: str, on_odd_line: Callable[[Any], str] | None
+    text: bytes, width: int, dialect: Dialect, on_odd_line: Callable[[Any], str] | None
 ) -> list[Any]:
     names = list(map(str, range(width)))
     # Only one reader, going through one block, knows line numbers and survives any quoting.
@@ -166,17 +144,21 @@ def _parse(
         arrow_file(text if text.endswith(b"\n") else text + b"\n"),
         pyarrow.csv.ReadOptions(column_names=names, use_threads=not careful, block_size=block),
         pyarrow.csv.ParseOptions(
-            delimiter=separator,
-            quote_char=quote,
-            newlines_in_values=quote.encode() in text,
+            delimiter=dialect.separator,
+            quote_char=dialect.quote or False,
+            newlines_in_values=dialect.quote is not None and dialect.quote.encode() in text,
             ignore_empty_lines=False,
             invalid_row_handler=on_odd_line,
         ),
         pyarrow.csv.ConvertOptions(
-            column_types=dict.fromkeys(names, pa.string()), check_utf8=False
+            column_types=dict.fromkeys(names, pa.string()),
+            check_utf8=False,
+            null_values=["NA"],
+            strings_can_be_null=dialect.has_bare_na,
+            quoted_strings_can_be_null=False,
         ),
     )
-    return list(table.columns)
+    return [column.fill_null("") if column.null_count else column for column in table.columns]
 
 
 def _with_rows(columns: list[Any], rows: dict[int, list[str]], width: int) -> list[Any]:
@@ -201,6 +183,7 @@ def _check_quotes(grid: Grid, separator: str, *, unpaired: bool) -> None:
     for column in grid.columns:
         if (swallowing := flags(pc.match_substring_regex(column, pattern))).any():
             raise KNNError(
-                f"Line {grid.line(int(swallowing.argmax()))} opens a quotation mark that is not "
-                "closed, so the lines below it run into one cell. Close or remove it."
+                "Line {line} opens a quotation mark that is not closed, so the lines below it "
+                "run into one cell. Close or remove it.",
+                line=grid.line(int(swallowing.argmax())),
             )

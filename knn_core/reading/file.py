@@ -6,11 +6,14 @@ from functools import cached_property
 import chardet
 import pandas as pd
 
+from knn_core.cells.text import CONTROL_CODES
 from knn_core.errors import KNNError
 from knn_core.messages import quoted
 
 # Cyrillic, Japanese and Korean are left to the user: listing them made chardet misread cp1252.
 ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252")
+_STRAYS = CONTROL_CODES.encode().translate(None, b"\t\r\n")
+_CONTROLS_TO_SPACES = bytes.maketrans(_STRAYS, b" " * len(_STRAYS))
 
 
 @dataclass(frozen=True)
@@ -24,16 +27,17 @@ class File:
     decimal: str | None
     header: int | None
     keep_rows: bool
+    transpose: bool | None
     like: pd.DataFrame | None
 
     @cached_property
     def text_encoding(self) -> str:
-        encoding = (
-            self.encoding
-            or chardet.detect(self.data, max_bytes=len(self.data), include_encodings=ENCODINGS)[
-                "encoding"
-            ]
-        )
+        encoding = self.encoding
+        if encoding is None:
+            # chardet takes a short file with a stray control code for binary. Binary has NULs.
+            data = self.data if b"\0" in self.data else self.data.translate(_CONTROLS_TO_SPACES)
+            guess = chardet.detect(data, max_bytes=len(data), include_encodings=ENCODINGS)
+            encoding = guess["encoding"]
         if encoding is None:
             raise KNNError(
                 "This is not a table in a format that can be read: it holds binary data or NUL "

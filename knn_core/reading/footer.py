@@ -10,6 +10,7 @@ from knn_core.reading.grid import Grid
 from knn_core.reading.header import Preview, occurrences
 
 LONGEST_FOOTER = 20
+WIDE_ENOUGH = 6  # columns; in a narrower table, a row that lacks only its label looks sparse
 _TOTAL = re.compile(
     r"((grand |sub ?|column )?totals?|sum|summe|gesamt\w*|totale|totaal|somme|合计|总计|合計)"
     r"(:|\s*\(.*\))?",
@@ -39,6 +40,8 @@ def footer_length(grid: Grid, top: Preview, rows: Integers, *, holds_queries: bo
             return bool((is_certain and is_lone) or _summarises(grid, bottom, row, data))
         if bottom.words[row].any():
             return _is_note(grid, top, bottom, row, holds_queries)
+        if not holds_queries and _is_stray_figures(top, bottom, row):
+            return True
         above = rows[rows < bottom.rows[row]]
         could_be_chance = top.numeric.all() and len(above) < 8
         return not holds_queries and not could_be_chance and _summarises(grid, bottom, row, above)
@@ -78,6 +81,14 @@ def _summarises(grid: Grid, bottom: Preview, row: int, data: Integers) -> bool:
         decimals = len(re.split("[.,]", bottom.cells[row, column] + ".")[1])
         fits.append(list(np.isclose(statistics, stated, rtol=1e-6, atol=0.51 * 0.1**decimals)))
     return bool(np.all(fits, axis=0).any())
+
+
+def _is_stray_figures(top: Preview, bottom: Preview, row: int) -> bool:
+    """Whether the row is one of a few sparse ones that the only gap sets apart from the table."""
+    gaps = [below for below in range(len(bottom.rows)) if bottom.follows_a_gap(below)]
+    if len(gaps) != 1 or gaps[0] > row or top.widths.max() < WIDE_ENOUGH:
+        return False
+    return not bottom.full[gaps[0] :].any()
 
 
 def _is_note(grid: Grid, top: Preview, bottom: Preview, row: int, holds_queries: bool) -> bool:

@@ -1,6 +1,6 @@
 """A file's cells as text, before anything is known about headers or types."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -9,7 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from knn_core.arrays import Array, Integers
-from knn_core.cells.text import Cells, as_array, flags, trimmed
+from knn_core.cells.text import Cells, as_array, flags, trimmed, whole
+from knn_core.limits import limits
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,23 @@ class Grid:
     odd_widths: dict[int, int] = field(default_factory=dict)  # row -> its cells, where unusual
     marks_blanks: bool = True  # False where runs of blanks separate, so no cell can be empty
     wraps: bool = False  # whether a cell can run over several lines of the file
+
+    @classmethod
+    def of_rows(cls, rows: Iterable[Sequence[str | None]], first_line: int = 1) -> "Grid":
+        """Short rows end in empty cells."""
+        lists = pa.array(rows, pa.list_(pa.string()))
+        width = pc.max(pc.list_value_length(lists)).as_py() or 0
+        limits().check_shape(len(lists), width)
+        lengths, starts = as_array(pc.list_value_length(lists)), as_array(lists.offsets)[:-1]
+        places = (pa.array(starts + n, mask=lengths <= n) for n in range(width))
+        return cls([lists.values.take(place).fill_null("") for place in places], first_line)
+
+    def transposed(self) -> "Grid":
+        """Rows as columns. Its lines are then the file's columns."""
+        limits().check_shape(len(self.columns), len(self))
+        cells = pa.concat_arrays([whole(column) for column in self.columns])
+        starts = np.arange(len(self.columns)) * len(self)
+        return Grid([cells.take(starts + row) for row in range(len(self))])
 
     def __len__(self) -> int:
         return len(self.columns[0]) if self.columns else 0
@@ -33,9 +51,8 @@ class Grid:
     def rows(self, rows: Integers) -> Array:
         """A few rows that lie close together, as a (rows, columns) array of trimmed text."""
         start, names = rows.min(), list(map(str, range(len(self.columns))))
-        table = (
-            pa.table(self.columns, names).slice(start, rows.max() + 1 - start).take(rows - start)
-        )
+        nearby = pa.table(self.columns, names).slice(start, rows.max() + 1 - start)
+        table = nearby.take(rows - start)
         cells = pa.concat_arrays([chunk for column in table.columns for chunk in column.chunks])
         return as_array(trimmed(cells)).reshape(len(self.columns), -1).T
 

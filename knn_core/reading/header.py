@@ -1,8 +1,10 @@
 """Finds the row of column names, and where the data starts, from the top of a grid."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 
 import numpy as np
 import pandas as pd
@@ -75,7 +77,11 @@ class Preview:
 
 def find_header(grid: Grid, top: Preview, like: pd.DataFrame | None) -> tuple[int | None, int]:
     """The header's place in the sample (None if there is none), and the first data row's."""
-    header = _row_naming(top, like) if like is not None else None
+    header = None
+    if like is not None:
+        if (upper := _pair_naming(top, like)) is not None:
+            return upper, upper + 2
+        header = _row_naming(top, like)
     if header is None:
         header = _wordy_header(grid, top)
     if header is None:
@@ -91,19 +97,31 @@ def find_header(grid: Grid, top: Preview, like: pd.DataFrame | None) -> tuple[in
     return header, start
 
 
-def column_names(top: Preview, header: int, start: int) -> list[str]:
-    """The header's cells; joined with the row above or below, where that fills its gaps."""
-    names = top.cells[header]
-    for upper in (header, header - 1):
-        if 0 <= upper < start - 1 and top.widths[upper : upper + 2].min() > 1:
+def column_names(top: Preview, header: int, start: int, like: pd.DataFrame | None) -> list[str]:
+    """The header's cells, or those joined with the row above or below.
+
+    Rows are joined where that fills the header's gaps, or gives the training table's names.
+    """
+    own = top.cells[header]
+    alone = [re.sub("^# +", "", own[0]), *own[1:]]
+    choices = [alone]
+    for upper in (header - 1, header):
+        if 0 <= upper < start - 1:
             groups, parts = top.cells[upper : upper + 2]
-            if ((names == "") & ((groups != "") | (parts != "")))[1:].any():
-                spanning = pd.Series(groups).replace("", None).ffill().fillna("")
-                return [
-                    f"{s} {p}".strip() if p else g
-                    for g, s, p in zip(groups, spanning, parts, strict=True)
-                ]
-    return [re.sub("^# +", "", names[0]), *names[1:]]
+            has_gaps = ((own == "") & ((groups != "") | (parts != "")))[1:].any()
+            is_first_choice = has_gaps and top.widths[upper : upper + 2].min() > 1
+            choices.insert(0 if is_first_choice else len(choices), _joined(groups, parts))
+    trained = folded_names(like)
+    return max(choices, key=lambda names: len(trained & folded_names(names)) if trained else 0)
+
+
+def _joined(groups: Array, parts: Array) -> list[str]:
+    """A group's name stands over the first of its columns, and applies to them all."""
+    spanning: Iterable[str] = accumulate(groups, lambda last, group: group or last)
+    return [
+        f"{group} {part}".strip() if part else above
+        for above, group, part in zip(groups, spanning, parts, strict=True)
+    ]
 
 
 def occurrences(grid: Grid, column: int, text: str) -> tuple[int, bool]:
@@ -111,6 +129,21 @@ def occurrences(grid: Grid, column: int, text: str) -> tuple[int, bool]:
     values = pd.Series(as_array(trimmed(grid.columns[column][:3000])))
     counts = values[values != ""].value_counts()
     return int(counts.get(text, 0)), bool(len(counts) <= 0.7 * counts.sum())
+
+
+def _pair_naming(top: Preview, like: pd.DataFrame) -> int | None:
+    """The upper of two rows that name the training table's columns better than any one row."""
+    names = folded_names(like)
+    rows = top.cells[: min(DEEPEST_HEADER, len(top.rows) - 1)]
+    wordy = [row for row in range(len(rows) - 1) if top.words[row].any()]
+    singly = max((len(names & folded_names(rows[row])) for row in wordy), default=0)
+    if singly >= len(names) - 1:
+        return None
+    for row in wordy:
+        both = names & folded_names(_joined(rows[row], rows[row + 1]))
+        if both - folded_names(rows[row : row + 2].ravel()) and len(both) > singly:
+            return row
+    return None
 
 
 def _row_naming(top: Preview, like: pd.DataFrame) -> int | None:
@@ -143,7 +176,7 @@ def _wordy_header(grid: Grid, top: Preview) -> int | None:
         names = set(top.cells[row]) - {""}
         blocks_above = int(top.rows[row]) - row
         is_detail = bool(_DETAIL.fullmatch(top.cells[row][0]))
-        return not _mostly_units(names), len(names), not is_detail, blocks_above, -row
+        return not mostly_units(names), len(names), not is_detail, blocks_above, -row
 
     first = top.full.argmax()
     candidates = [
@@ -218,12 +251,12 @@ def _is_units(grid: Grid, top: Preview, row: int) -> bool:
         dashes
         or (
             words
-            and ((words > 1 and len(named) > 1) or _mostly_units(named) or not top.filled[row, 0])
+            and ((words > 1 and len(named) > 1) or mostly_units(named) or not top.filled[row, 0])
         )
     )
 
 
-def _mostly_units(cells: set[str]) -> bool:
+def mostly_units(cells: set[str]) -> bool:
     # Single letters are as often names as units.
     return (
         sum(

@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 from knn_core.arrays import Integers
 from knn_core.cells.numbers import are_words
 from knn_core.cells.text import flags, trimmed
-from knn_core.errors import KNNError, counted
-from knn_core.messages import quoted
+from knn_core.errors import KNNError
+from knn_core.messages import Message, plural, quoted
 from knn_core.reading.footer import footer_length
 from knn_core.reading.grid import Grid
 from knn_core.reading.header import Preview, column_names, find_header
@@ -53,17 +53,23 @@ def find_layout(
     if keep_rows:
         start = 0 if header is None else header + 1
 
-    names = [""] * len(grid.columns) if header is None else column_names(top, header, start)
+    names = [""] * len(grid.columns) if header is None else column_names(top, header, start, like)
     above = np.delete(rows[:start], [] if header is None else [header])
-    left_out = {"above the table, or under its names": above}
+    left_out = {Message("above the table, or under its names"): above}
     rows = rows[start:]
     if len(rows) and not keep_rows:
         rows, inside_and_below = _data_rows(grid, top, rows, names, like is not None)
         left_out |= inside_and_below
-    notices = [_left_out(grid, lines, why) for why, lines in left_out.items() if len(lines)]
+    notices: list[str] = [
+        _left_out(grid, lines, why) for why, lines in left_out.items() if len(lines)
+    ]
     line = 0 if header is None else grid.line(int(top.rows[header]))
     if line and header_line is None and like is None and not top.numeric.any() and len(rows) < 20:
-        notices.append(f"Line {line} was taken for the column names, though it could be data.")
+        notices.append(
+            Message(
+                "Line {line} was taken for the column names, though it could be data.", line=line
+            )
+        )
     if grid.usual_width:
         width = grid.usual_width
         if header is not None:
@@ -81,7 +87,7 @@ def find_layout(
 
 def _data_rows(
     grid: Grid, top: Preview, rows: Integers, names: list[str], holds_queries: bool
-) -> tuple[Integers, dict[str, Integers]]:
+) -> tuple[Integers, dict[Message, Integers]]:
     """The rows that are data; and the others, by what they are."""
     inside = _interruptions(grid, rows, names)
     empty = (
@@ -92,9 +98,9 @@ def _data_rows(
     rows = np.setdiff1d(rows, inside, assume_unique=True) if len(inside) else rows
     end = len(rows) - footer_length(grid, top, rows, holds_queries=holds_queries)
     return rows[:end], {
-        "with no values": empty,
-        "of comments or repeated names": inside,
-        "of totals or notes below the table": rows[end:],
+        Message("with no values"): empty,
+        Message("of comments or repeated names"): inside,
+        Message("of totals or notes below the table"): rows[end:],
     }
 
 
@@ -118,22 +124,38 @@ def check_row_lengths(
     widths = np.full(len(grid), grid.usual_width)
     widths[list(grid.odd_widths)] = list(grid.odd_widths.values())
     long, short = rows[widths[rows] > width], rows[widths[rows] < width]
-    if len(long) or (len(short) and short_is_broken):
-        row = int(long[0] if len(long) else short[0])
-        advice = (
-            "Put quotes around any value that holds the separator, such as 1,5."
-            if len(long)
-            else "Write NA for a missing value, and quotes around a name that has a space."
-        )
+    if len(long):
         raise KNNError(
-            f"Line {grid.line(row)} has {counted(widths[row], 'cell')}, but the table has "
-            f"{counted(width, 'column')}. {advice}"
+            "Line {line} has {cells:,} cells, more than the table's {width:,}. Put quotes around "
+            "any value that holds the separator, such as 1,5.",
+            line=grid.line(int(long[0])),
+            cells=widths[long[0]],
+            width=width,
         )
     if not len(short):
         return []
+    line = grid.line(int(short[0]))
+    if short_is_broken:
+        raise KNNError(
+            plural(
+                "Line {line} has {count} cell, but the table has {width:,} columns. Write NA for "
+                "a missing value, and quotes around a name that has a space.",
+                "Line {line} has {count:,} cells, but the table has {width:,} columns. Write NA "
+                "for a missing value, and quotes around a name that has a space.",
+                int(widths[short[0]]),
+                line=line,
+                width=width,
+            )
+        )
     return [
-        f"{counted(len(short), 'line')} had fewer than {width} cells, first line "
-        f"{grid.line(int(short[0]))}. The last columns were left blank there."
+        plural(
+            "The last columns were left blank in line {line}, which has fewer than {width} cells.",
+            "The last columns were left blank in {count:,} lines with fewer than {width} cells, "
+            "first in line {line}.",
+            len(short),
+            line=line,
+            width=width,
+        )
     ]
 
 
@@ -143,8 +165,9 @@ def _check_not_shifted(grid: Grid, top: Preview, rows: Integers) -> None:
     for row in odd[np.isin(odd, rows)][:SAMPLED_ROWS]:
         if are_words(pa.array(grid.rows(row[None])[0, top.numeric], pa.string())).any():
             raise KNNError(
-                f"Line {grid.line(int(row))} has too few cells, so its values fall in the wrong "
-                "columns. Add the missing value or separator."
+                "Line {line} has too few cells, so its values fall in the wrong columns. Add "
+                "the missing value or separator.",
+                line=grid.line(int(row)),
             )
 
 
@@ -152,13 +175,22 @@ def _row_on_line(grid: Grid, top: Preview, line: int) -> int:
     for place, row in enumerate(top.rows):
         if grid.line(int(row)) == line:
             return place
-    raise KNNError(f"Line {line} is empty or too far down to be the header. Choose another line.")
+    raise KNNError(
+        "Line {line} is empty or too far down to be the header. Choose another line.", line=line
+    )
 
 
-def _left_out(grid: Grid, rows: Integers, why: str) -> str:
-    text = " ".join(filter(None, grid.rows(rows[:1])[0]))
-    where = f"from line {grid.line(int(rows[0]))}" + f": {quoted(text)}" * bool(text)
-    return f"Left out {counted(len(rows), 'line')} {why}, {where}."
+def _left_out(grid: Grid, rows: Integers, kind: Message) -> Message:
+    where = Message("line {line}", line=grid.line(int(rows[0])))
+    if text := " ".join(filter(None, grid.rows(rows[:1])[0])):
+        where = Message("{line}: {text}", line=where, text=quoted(text))
+    return plural(
+        "Left out {count} line {kind}, from {where}.",
+        "Left out {count:,} lines {kind}, from {where}.",
+        len(rows),
+        kind=kind,
+        where=where,
+    )
 
 
 def _interruptions(grid: Grid, rows: Integers, names: list[str]) -> Integers:
@@ -197,7 +229,11 @@ def _table_columns(grid: Grid, rows: Integers, names: list[str], notices: list[s
         if not filled and not name:
             beyond_a_gap = len(columns) > 1 and any(names)
         elif beyond_a_gap and 0 < filled < len(rows) / 2:
-            notices.append(f"Left out the notes beside the table, in column {column + 1}.")
+            notices.append(
+                Message(
+                    "Left out the notes beside the table, in column {number}.", number=column + 1
+                )
+            )
         else:
             columns.append(column)
     return columns

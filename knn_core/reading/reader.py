@@ -8,9 +8,10 @@ from typing import Any, BinaryIO
 import pandas as pd
 import pyarrow as pa
 
-from knn_core.errors import KNNError, check_choice
+from knn_core.errors import KNNError, check_choice, os_reason
 from knn_core.limits import MB, limits
 from knn_core.messages import quoted
+from knn_core.reading.archives import unpacked
 from knn_core.reading.bulk import SMALLEST_FILE, excerpts, read_in_bulk
 from knn_core.reading.file import File
 from knn_core.reading.formats import read_file
@@ -29,13 +30,15 @@ def read_table(
     decimal: str | None = None,
     header: int | None = None,
     keep_rows: bool = False,
+    transpose: bool | None = None,
     like: pd.DataFrame | None = None,
 ) -> Table:
     """Read a table from a path, bytes or a binary file, whatever its name ends in.
 
     Options left out are worked out. `header` is the line that holds the column names, counted
-    from 1, or 0 for none. `keep_rows` keeps lines that look like units, notes or totals. `like`
-    is the training frame, when this file holds queries for it.
+    from 1, or 0 for none. `keep_rows` keeps lines that look like units, notes or totals.
+    `transpose` says that the samples are the file's columns. `like` is the training frame, when
+    this file holds queries for it.
 
     >>> table = read_table(b"size;kind\\n1,5;a\\n2;b\\n")
     >>> table.frame["size"].tolist(), table.separator
@@ -43,22 +46,25 @@ def read_table(
     """
     check_choice("decimal", decimal, (None, ".", ","))
     if separator is not None and not (len(separator) == 1 and separator in "\t !#$%&*+,/:;=@|~"):
-        raise KNNError(f"The separator must be one mark, such as ';', not {quoted(separator)}.")
+        raise KNNError(
+            "The separator must be one mark, such as ';', not {mark}.", mark=quoted(separator)
+        )
 
     def read(data: bytes) -> Table:
         if not data:
             raise KNNError("The file is empty. It needs a row for each example.")
-        return read_file(File(data, sheet, encoding, separator, decimal, header, keep_rows, like))
+        file = File(data, sheet, encoding, separator, decimal, header, keep_rows, transpose, like)
+        return read_file(file)
 
     source = source if isinstance(source, str | PathLike) else read_bytes(source)
     with suppress(KNNError, OSError), _opened(source) as file:  # the careful reader says why
-        if SMALLEST_FILE < file.size() <= limits().file_mb * MB:
+        if not transpose and SMALLEST_FILE < file.size() <= limits().file_mb * MB:
             lines = excerpts(file)
             if b"\0" not in lines and (
                 table := read_in_bulk(file, read(lines), holds_queries=like is not None)
             ):
                 return table
-    return read(read_bytes(source))
+    return read(unpacked(read_bytes(source)))
 
 
 def _opened(source: str | PathLike[str] | bytes) -> Any:
@@ -77,7 +83,9 @@ def read_bytes(source: Source) -> bytes:
             with Path(source).open("rb") as file:
                 source = file.read(most)
         except OSError as error:
-            raise KNNError(f"Cannot open {quoted(source, 200)}: {error.strerror}.") from error
+            raise KNNError(
+                "Cannot open {path}: {reason}.", path=quoted(source, 200), reason=os_reason(error)
+            ) from error
     elif hasattr(source, "read"):
         source = source.read(most)
     if not isinstance(source, bytes | bytearray):

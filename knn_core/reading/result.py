@@ -4,11 +4,29 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from knn_core.messages import Message
+from knn_core.messages import Message, joined, quoted
 
 NO_ROWS = Message("The file has column names but no rows. Add a row for each example.")
 # `frame.attrs[DECLARED_ROLES]` maps columns to the roles that the file itself gives them.
 DECLARED_ROLES = "declared_roles"
+_FORMAT_NAMES = {
+    "text": Message("text"),
+    "workbook": Message("workbook"),
+    "arff": "ARFF",
+    "json": "JSON",
+    "orange": "Orange",
+    "parquet": "Parquet",
+    "python": "Python",
+    "spss": "SPSS",
+    "stata": "Stata",
+}
+_SEPARATED_BY = {
+    ",": Message("separated by commas"),
+    ";": Message("separated by semicolons"),
+    "\t": Message("separated by tabs"),
+    " ": Message("separated by blanks"),
+    "|": Message("separated by bars"),
+}
 
 
 @dataclass(frozen=True)
@@ -24,18 +42,29 @@ class Table:
     decimal: str | None = None
     sheet: str | None = None
     sheets: tuple[str, ...] = ()
+    transpose: bool = False  # whether the file's columns were read as the rows
+    looks_sideways: bool = False  # whether `transpose` is worth offering
 
-    def summary(self) -> str:
+    def summary(self) -> Message:
         """The guesses, in one line."""
-        separators = {",": "commas", ";": "semicolons", "\t": "tabs", " ": "blanks", "|": "bars"}
-        parts = [
-            f"{len(self.frame):,} rows × {self.frame.shape[1]:,} columns",
-            self.format,
-            self.sheet and f"sheet {self.sheet}",
-            self.encoding,
-            self.separator and f"separated by {separators.get(self.separator, self.separator)}",
-            self.decimal == "," and "decimal commas",
-            self.header == 0 and "no header",
-            self.header and f"names on line {self.header}",
+        rows, columns = self.frame.shape
+        parts: list[str] = [
+            Message("{rows:,} rows × {columns:,} columns", rows=rows, columns=columns),
+            _FORMAT_NAMES.get(self.format, self.format),
         ]
-        return ", ".join(part for part in parts if isinstance(part, str))
+        if self.sheet:
+            parts.append(Message("sheet {name}", name=quoted(self.sheet)))
+        if self.encoding:
+            parts.append(self.encoding)
+        if self.separator:
+            other = Message("separated by {mark}", mark=quoted(self.separator))
+            parts.append(_SEPARATED_BY.get(self.separator, other))
+        if self.decimal == ",":
+            parts.append(Message("decimal commas"))
+        if self.transpose:
+            parts.append(Message("samples in columns"))
+        if self.header == 0:
+            parts.append(Message("no header"))
+        elif self.header:
+            parts.append(Message("names on line {line}", line=self.header))
+        return joined(parts, ", ")

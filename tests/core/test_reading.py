@@ -278,7 +278,7 @@ def test_queries_are_read_in_the_light_of_the_training_table():
         (CSV.replace("30.0,", "").replace(",", " "), "Line 4 has 2 cells"),
         (CSV.replace("7,café", '7,"café'), "Line 4 opens a quotation mark"),
         (CSV.replace("30.0", '"30.0'), "Line 4"),
-        ('[{"x": 1}]', "JSON"),
+        ("<html><table>", "HTML"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(256)), "binary"),
         (workbook(data=ROWS)[:900], "not a workbook"),
         (CLEAN.to_parquet()[:200], "Parquet"),
@@ -386,7 +386,7 @@ def zip_bomb():
     [
         (lambda: b"1,2\n" * 2 * MB, "limit is 4 MB"),
         (lambda: b"1,2\n" * 700_000, "limit is 1,200,000 cells"),
-        (lambda: b"1," * 200 + b"1\n", "limit is 100 columns"),
+        (lambda: b"1," * 600 + b"1\n", "limit is 500 columns"),
         (far_cell, "the limit is"),
         (zip_bomb, "unpacks to 30 MB"),
         (
@@ -403,7 +403,7 @@ def test_one_setting_lowers_every_limit(monkeypatch, make, message):
 
 def test_the_full_limits(monkeypatch):
     monkeypatch.setenv("KNN_MEMORY_MB", "4096")
-    assert limits() == Limits(200, 1000, 60_000_000, 5000, 1000)
+    assert limits() == Limits(200, 1000, 60_000_000, 25_000, 1000)
 
 
 pieces = st.sampled_from(
