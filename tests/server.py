@@ -10,6 +10,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
 QUIET_CHROMIUM = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+# What Streamlit Community Cloud sets, whatever config.toml says.
+CLOUD_FLAGS = ["--runner.fastReruns=true", "--client.showErrorDetails=false"]
 
 
 def free_port():
@@ -36,10 +38,10 @@ def listening(command, port, **options):
 
 
 @contextmanager
-def streamlit(script="app.py", *flags, stderr=None, **environment):
+def streamlit(script="app.py", *flags, port=None, stderr=None, **environment):
     """Yields the address and the process."""
-    port = free_port()
+    port = port or free_port()
     command = [sys.executable, "-m", "streamlit", "run", str(script), f"--server.port={port}"]
-    command += ["--server.address=127.0.0.1", "--server.headless=true", *flags]
+    command += ["--server.address=127.0.0.1", "--server.headless=true", *CLOUD_FLAGS, *flags]
     with listening(command, port, cwd=ROOT, env=os.environ | environment, stderr=stderr) as process:
         yield f"http://127.0.0.1:{port}", process

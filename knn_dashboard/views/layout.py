@@ -3,17 +3,20 @@
 import streamlit as st
 
 from knn_core import KNNError
-from knn_core.messages import quoted
+from knn_core.messages import Message, quoted, tr
 from knn_dashboard.state import sources
-from knn_dashboard.state.session import current_analysis, start_warming
+from knn_dashboard.state.analysis import Analysis
+from knn_dashboard.state.session import Visitor, current_visitor, start_warming
 from knn_dashboard.state.work import Work
+from knn_dashboard.views import restoring
 from knn_dashboard.views.classify import tab as classify
 from knn_dashboard.views.columns import reading
 from knn_dashboard.views.columns import tab as columns
 from knn_dashboard.views.evaluate import tab as evaluate
 from knn_dashboard.views.how import tab as how
-from knn_dashboard.views.internals import grid
+from knn_dashboard.views.internals import grid, tab_copy
 from knn_dashboard.views.internals.components import download_guard, unload_guard
+from knn_dashboard.views.internals.departures import close_after_departure
 from knn_dashboard.views.messages import markdown, progress_bar
 from knn_dashboard.views.sidebar import panel as sidebar
 from knn_dashboard.views.sidebar import sharing
@@ -29,17 +32,34 @@ READING = "Reading the file"
 
 
 def show() -> None:
-    analysis = current_analysis()
+    visitor = current_visitor()
+    close_after_departure(visitor)
+    unseen, messages = st.container(key="unseen"), st.container(key="messages")
+    with visitor.lock:
+        with unseen:
+            tab_copy.receive(visitor.tab_copy)
+        with messages:
+            _take_changes(visitor)
+        with unseen:
+            tab_copy.send(visitor.tab_copy)
+        with messages:
+            _report_problems(visitor.analysis.work)
+            reading.ask_before_edits_go(visitor.analysis.work)
+            restoring.show(visitor.tab_copy)
+        if not visitor.tab_copy.is_arriving:
+            _draw(visitor.analysis)
+
+
+def _take_changes(visitor: Visitor) -> None:
+    grid.take_edits()
+    sharing.follow_link(visitor)
+    _read_pending_files(visitor.analysis.work)
+
+
+def _draw(analysis: Analysis) -> None:
     work = analysis.work
     with st.sidebar:
         source = sidebar.begin()
-    with st.container(key="messages"):
-        grid.take_edits()
-        sharing.follow_link(work)
-        _read_pending_files(work)
-        _report_problems(work)
-        reading.ask_before_edits_go(work)
-    with st.sidebar:
         suggestion = sidebar.show(analysis, source)
     for tab, view in zip(
         st.tabs(list(TABS), key="tab", on_change="rerun"), TABS.values(), strict=True
@@ -65,7 +85,7 @@ def _read_pending_files(work: Work) -> None:
                 sources.take_upload(work, table, upload)
                 del work.pending[table]  # at once: a click can end the run at the next `st` call
         except KNNError as error:
-            work.refused[table] = work.pending.pop(table), str(error)
+            work.refused[table] = work.pending.pop(table), error.message
 
 
 def _report_problems(work: Work) -> None:
@@ -73,15 +93,18 @@ def _report_problems(work: Work) -> None:
         st.error(markdown(work.problem))
         work.problem = None
     for table, (upload, reason) in work.refused.items():
-        st.error(
-            markdown(
-                f"{quoted(upload.name, 80)} was not used, and your work is as it was. {reason}"
-            )
+        refusal = Message(
+            "{file} was not used, and your work is as it was. {reason}",
+            file=quoted(upload.name, 80),
+            reason=reason,
         )
+        st.error(markdown(refusal))
         with st.container(horizontal=True):
             st.button(
-                "Dismiss", key=f"dismiss_{table}", on_click=action(work.refused.pop, table, None)
+                tr("Dismiss"),
+                key=f"dismiss_{table}",
+                on_click=action(work.refused.pop, table, None),
             )
             if table != "workspace":
-                with st.popover("Read it another way"):
+                with st.popover(tr("Read it another way")):
                     reading.overrides(work, table, upload, None)

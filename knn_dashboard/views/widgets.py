@@ -5,21 +5,23 @@ from typing import Any
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
-from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from knn_core import KNNError
 from knn_core.limits import limits
-from knn_dashboard.state.session import claim, current_work
+from knn_core.messages import tr
+from knn_dashboard.state.session import current_visitor, current_work
+from knn_dashboard.views.internals.server import claim_upload
 
 
 def action(do: Callable[..., Any], *arguments: Any) -> Callable[[], None]:
     """A callback. Bad input leaves the work as it was, and is reported at the top of the page."""
 
     def callback() -> None:
-        try:
-            do(*arguments)
-        except KNNError as error:
-            current_work().problem = str(error)
+        with current_visitor().lock:
+            try:
+                do(*arguments)
+            except KNNError as error:
+                current_work().problem = error.message
 
     return callback
 
@@ -59,26 +61,27 @@ def undo_button() -> None:
         icon=":material/undo:",
         help=work.steps[-1].undoing.render() if work.steps else None,
         disabled=not work.steps,
-        on_click=work.undo,
+        on_click=action(work.undo),
     )
 
 
 def uploader(label: str, key: str, table: str, *, is_small: bool = False) -> None:
-    """A file is queued to be read at once. The uploader then empties, ready for the next."""
-    turn = f"{key} turn"
-    inner = f"file {st.session_state.get(turn, 0)} for {key}"
+    """A file is queued to be read at once.
+
+    The widget is never replaced by an empty one, as that would lose a file on its way to the old
+    one. Instead uploader.css hides the name of a file that has arrived.
+    """
+    inner = f"file for {key}"
 
     def queue() -> None:
-        # Until the run ends, any click reports the file again, now as a deleted one.
-        if isinstance(file := st.session_state[inner], UploadedFile):
-            current_work().pending[table] = claim(file)
-            st.session_state[turn] = st.session_state.get(turn, 0) + 1
+        if upload := claim_upload(st.session_state[inner]):
+            current_work().pending[table] = upload
 
     with st.container(key=key, width=96 if is_small else "stretch"):
         st.file_uploader(
             label,
             key=inner,
-            on_change=queue,
+            on_change=action(queue),
             max_upload_size=limits().file_mb,
             label_visibility="collapsed" if is_small else "visible",
         )
@@ -93,7 +96,18 @@ def pager(key: str, count: int, size: int) -> slice:
         st.session_state[key] = pages
     with st.container(horizontal=True, vertical_alignment="center", key=f"bar_{key}"):
         label = st.empty()
-        page = st.number_input("Page", 1, pages, key=key, label_visibility="collapsed", width=130)
+        page = st.number_input(
+            tr("Page"), 1, pages, key=key, label_visibility="collapsed", width=130
+        )
     start, stop = (page - 1) * size, min(page * size, count)
-    label.caption(f"Rows {start + 1:,} to {stop:,} of {count:,} (page {page:,} of {pages:,})")
+    label.caption(
+        tr(
+            "Rows {first:,} to {last:,} of {count:,} (page {page:,} of {pages:,})",
+            first=start + 1,
+            last=stop,
+            count=count,
+            page=page,
+            pages=pages,
+        )
+    )
     return slice(start, stop)

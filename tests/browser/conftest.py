@@ -7,6 +7,8 @@ from playwright.sync_api import sync_playwright
 from tests import server
 from tests.browser.driver import Dashboard
 
+in_both_browsers = pytest.mark.parametrize("browser", ["chromium", "firefox"], indirect=True)
+
 
 def program(*names):
     """A program on PATH. Without it a test is skipped, except in CI."""
@@ -17,10 +19,28 @@ def program(*names):
 
 
 @pytest.fixture(scope="package")
-def browser():
+def playwright():
+    with sync_playwright() as started:
+        yield started
+
+
+@pytest.fixture(scope="package")
+def chromium(playwright):
     path = program("chromium", "chromium-browser", "google-chrome")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=server.QUIET_CHROMIUM)
+    return playwright.chromium.launch(executable_path=path, args=server.QUIET_CHROMIUM)
+
+
+@pytest.fixture(scope="package")
+def firefox(playwright):
+    """An ordinary Firefox, which this channel drives through WebDriver BiDi."""
+    path = program("firefox-esr", "firefox")
+    return playwright.firefox.launch(channel="moz-firefox", executable_path=path)
+
+
+@pytest.fixture
+def browser(request):
+    """Chromium, unless the test is marked with `in_both_browsers`."""
+    return request.getfixturevalue(getattr(request, "param", "chromium"))
 
 
 @pytest.fixture(scope="package")
@@ -36,11 +56,12 @@ def visit(browser):
 
     def open_page(address):
         context = browser.new_context(viewport={"width": 1440, "height": 900})
-        context.grant_permissions(["clipboard-read", "clipboard-write"])
+        if browser.browser_type.name == "chromium":
+            context.grant_permissions(["clipboard-read", "clipboard-write"])
         own = ("http://127.0.0.1:", "data:", "blob:")
         context.on("request", lambda r: r.url.startswith(own) or faults.append(r.url))
         page = context.new_page()
-        page.on("pageerror", faults.append)
+        page.on("pageerror", lambda error: faults.append(error))
         visitors.append(page)
         return Dashboard(page).open(address)
 

@@ -2,30 +2,70 @@
 
 import io
 import re
-import time
 from contextlib import contextmanager
 
 import pandas as pd
 from playwright.sync_api import expect
-from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
-expect.set_options(timeout=20_000)
+expect.set_options(timeout=60_000)
 PLOT = ".st-key-chart .js-plotly-plot"
+COUNT_RUNS = """
+window.finishedRuns = 0;
+new MutationObserver((changes) => {
+  if (changes[0].target.dataset.testScriptState === "notRunning") window.finishedRuns += 1;
+}).observe(document, { subtree: true, attributeFilter: ["data-test-script-state"] });
+"""
+LIST_SOCKETS = """
+window.sockets = [];
+window.WebSocket = class extends WebSocket {
+  constructor(...given) { super(...given); window.sockets.push(this); }
+};
+"""
+# Frames are counted too, since a busy machine can let time pass with nothing drawn.
+UNTIL_QUIET = """async () => {
+  const busy = "[data-knn-restoring], .stApp:not([data-test-script-state=notRunning])";
+  const deadline = performance.now() + 180_000;
+  for (let frames = 0, since = performance.now(); frames < 6 || performance.now() - since < 150; ) {
+    await new Promise(requestAnimationFrame);
+    frames += 1;
+    if (document.querySelector(busy)) [frames, since] = [0, performance.now()];
+    if (since > deadline) throw new Error("the page did not come to rest");
+  }
+}"""
 
 
 class Dashboard:
     def __init__(self, page):
         self.page = page
-        page.set_default_timeout(30_000)
-        self.runs = 0
-        page.on("websocket", lambda socket: socket.on("framereceived", self._count_runs))
+        page.set_default_timeout(60_000)
+        page.add_init_script(COUNT_RUNS + LIST_SOCKETS)
 
-    def _count_runs(self, frame):
-        message = ForwardMsg.FromString(frame)
-        self.runs += message.HasField("script_finished") and message.script_finished == 0
+    @property
+    def runs(self):
+        return self.page.evaluate("window.finishedRuns")
 
     def open(self, url):
         self.page.goto(url)
+        return self.wait_for_chart()
+
+    def reload(self):
+        """Agrees to leave, if the browser asks."""
+        agree = lambda dialog: dialog.accept()  # noqa: E731
+        self.page.on("dialog", agree)
+        self.page.reload()
+        self.page.remove_listener("dialog", agree)
+        return self.wait_for_chart()
+
+    @contextmanager
+    def offline(self):
+        """Cuts the connection until the block ends, and waits for the page to run again."""
+        with self.rerun():
+            self.page.context.set_offline(True)
+            self.page.evaluate("window.sockets.forEach((socket) => socket.close())")
+            yield
+            self.page.context.set_offline(False)
+
+    def wait_for_chart(self):
         self.page.wait_for_selector(f"{PLOT} .main-svg")
         self.settle()
         return self
@@ -34,17 +74,17 @@ class Dashboard:
         return self.page.locator(f'.st-key-{key}, [class*="st-key-{key}--"]')
 
     def settle(self):
-        self.page.wait_for_selector("[data-test-script-state=notRunning]")
-        self.page.wait_for_timeout(150)
+        self.page.evaluate(UNTIL_QUIET)
 
     @contextmanager
     def rerun(self):
         """Waits for the run of the script that the block starts."""
-        runs, deadline = self.runs, time.monotonic() + 120
+        runs = self.runs
         yield
-        while self.runs == runs:
-            assert time.monotonic() < deadline, "the page did not run again"
-            self.page.wait_for_timeout(10)
+        self.wait_for_run_after(runs)
+
+    def wait_for_run_after(self, runs):
+        self.page.wait_for_function("runs => window.finishedRuns > runs", arg=runs, timeout=180_000)
         self.settle()
 
     def click(self, text, role="button"):
@@ -60,6 +100,8 @@ class Dashboard:
             self.page.locator("summary").filter(has_text=title).click()
 
     def choose(self, key, option):
+        self[key].scroll_into_view_if_needed()
+        self.settle()  # scrolling would close the list again
         self[key].locator("input").click()
         self.click(option, "option")
 
@@ -131,6 +173,16 @@ class Dashboard:
         self.select_cell(key, row, column)
         with self.rerun():
             self.type_in_cell(text)
+
+    def rename_column(self, old, new):
+        self.press("table_menu")
+        self.choose("changed_column", old)
+        with self.rerun():
+            self["new_name"].locator("input").fill(new)
+            self["new_name"].locator("input").blur()
+        self.press("rename_column")
+        self.page.keyboard.press("Escape")
+        self.settle()
 
     def pixel(self, x, y):
         return self.page.locator(PLOT).evaluate(

@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests import reference
+from tests.browser.conftest import in_both_browsers
 from tests.browser.driver import PLOT
 from tests.conftest import MARKUP
 from tests.tables import clusters, workbook
@@ -29,6 +30,7 @@ def test_the_first_screen_shows_the_ten_wines_answered(app):
     assert [row[1] for row in app.rows("neighbors")[:3]] == ["7", "2", "5"]
 
 
+@in_both_browsers
 def test_upload_edit_change_k_click_and_download(app):
     training = clusters(40, 2, gap=1.5).assign(m1=lambda frame: (frame["m1"] * 100).round(1))
     app.upload("training_upload", training)

@@ -53,7 +53,7 @@ def test_a_damaged_link_gets_a_message(visit, url):
     expect(visit(f"{url}/?w=abc")["messages"]).to_contain_text("This link is damaged")
 
 
-def test_a_reload_asks_first_only_when_work_would_be_lost(app):
+def test_leaving_asks_first_only_when_work_is_unsaved(app):
     asked = []
     app.page.on("dialog", lambda dialog: (asked.append(dialog.type), dialog.accept()))
     app.set_k(4)

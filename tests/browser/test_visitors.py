@@ -1,6 +1,8 @@
 """What the server does about visitors who are impatient, or leave."""
 
 import itertools
+import re
+import subprocess
 import time
 
 import numpy as np
@@ -8,6 +10,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import Route, expect
 
+from knn_core import Workspace
 from knn_core.samples import SAMPLES
 from tests import server
 from tests.tables import clusters
@@ -29,21 +32,27 @@ def test_long_work_can_be_stopped_and_resumed(visit):
         expect(app["predictions"]).to_contain_text("120,000 rows")
 
 
-UPLOAD_ONCE_READING = """text => void new MutationObserver((_, observer) => {
+UPLOAD_ONCE_READING = """([key, text]) => void new MutationObserver((_, observer) => {
   if (!document.body.textContent.includes("Reading the file")) return;
   observer.disconnect();
   const files = new DataTransfer();
   files.items.add(new File([text], "second.csv"));
-  const input = document.querySelector(".st-key-training_upload input");
+  const input = document.querySelector(`.st-key-${key} input`);
   input.files = files.files;
   input.dispatchEvent(new Event("change", { bubbles: true }));
 }).observe(document.body, { childList: true, subtree: true })"""
 
 
+@pytest.fixture
+def slow_to_read(tmp_path):
+    path = tmp_path / "first.txt"
+    path.write_text(clusters(2000, 40).to_csv(sep=" ", index=False, header=False) * 40)
+    return path
+
+
 @pytest.mark.parametrize("arrives_late", [False, True])
-def test_an_upload_made_while_another_is_being_read_wins(app, arrives_late, tmp_path):
-    slow_to_read, held = tmp_path / "first.txt", []
-    slow_to_read.write_text(clusters(2000, 40).to_csv(sep=" ", index=False, header=False) * 40)
+def test_an_upload_made_while_another_is_being_read_wins(app, arrives_late, slow_to_read):
+    held = []
 
     def hold_the_second(route):
         is_second = route.request.method == "PUT" and next(uploads) == 2
@@ -52,7 +61,7 @@ def test_an_upload_made_while_another_is_being_read_wins(app, arrives_late, tmp_
     if arrives_late:
         uploads = itertools.count(1)
         app.page.route("**/upload_file/**", hold_the_second)
-    app.page.evaluate(UPLOAD_ONCE_READING, clusters(30, 3).to_csv(index=False))
+    app.page.evaluate(UPLOAD_ONCE_READING, ["training_upload", clusters(30, 3).to_csv(index=False)])
     app["training_upload"].locator("input").set_input_files(slow_to_read)
     if arrives_late:
         expect(app["settings_line"]).to_contain_text("from 40 features")
@@ -62,6 +71,43 @@ def test_an_upload_made_while_another_is_being_read_wins(app, arrives_late, tmp_
     app.settle()
     app.set_k(6)
     expect(app["settings_line"]).to_contain_text("from 3 features · k = 6")
+
+
+def test_a_second_query_or_workspace_file_sent_during_a_read_wins(app, slow_to_read):
+    app.page.evaluate(UPLOAD_ONCE_READING, ["query_upload", "alcohol,color intensity\n13.3,5\n"])
+    app["query_upload"].locator("input").set_input_files(slow_to_read)
+    expect(app["predictions"].locator("tbody tr")).to_have_text([re.compile("Pinot Noir")])
+    app.unfold("Save and share")
+    iris = Workspace.of_sample("iris").to_bytes()
+    app.page.evaluate(UPLOAD_ONCE_READING, ["workspace_upload", iris.decode()])
+    app.send("workspace_upload", Workspace.of_sample("diabetes").to_bytes() + b" " * 5_000_000)
+    expect(app["settings_line"]).to_contain_text("Predicting species")
+
+
+def test_a_change_of_tab_during_a_read_loses_nothing(app, slow_to_read):
+    app["training_upload"].locator("input").set_input_files(slow_to_read)
+    app.page.get_by_text("Reading the file").wait_for()
+    app.click("Columns", "tab")
+    app.click("Classify", "tab")
+    expect(app["settings_line"]).to_contain_text("from 40 features")
+
+
+def test_a_message_is_in_view_on_a_scrolled_page(app):
+    app.page.set_viewport_size({"width": 1440, "height": 500})
+    app.page.get_by_text("Why this answer?").scroll_into_view_if_needed()
+    app.upload("training_upload", b"PK\x03\x04 is no workbook")
+    expect(app["messages"].get_by_text("was not used")).to_be_in_viewport(ratio=1)
+
+
+def test_a_visitor_sees_no_traceback_whatever_the_host_sets(browser, tmp_path):
+    faulty = tmp_path / "faulty.py"
+    faulty.write_text("from knn_dashboard.page import show\nshow()\nraise KeyError('private')")
+    with (
+        server.streamlit(faulty, stderr=subprocess.DEVNULL) as (url, _),
+        browser.new_page() as page,
+    ):
+        page.goto(url)
+        assert "faulty.py" not in page.get_by_test_id("stException").inner_text()
 
 
 @pytest.mark.parametrize("pause_ms", [0, 50, 100])

@@ -5,6 +5,7 @@ from importlib.resources import files
 from typing import Any
 
 import streamlit as st
+from streamlit import config
 from streamlit.components.v1 import declare_component
 
 # Streamlit fetches emoji and Material icons for the browser's tab from other hosts.
@@ -16,13 +17,20 @@ _ICON = (
 
 
 def show() -> None:
+    _insist_on_options()
     st.set_page_config("kNN Dashboard", _ICON, "wide")
-    st.html(f"<style>{asset('page.css')}</style>")
+    st.html(f"<style>{asset('page.css')}{asset('uploader.css')}</style>")
     # This serves the plotly package's own copy of plotly.js, so nothing comes from a CDN.
     served = declare_component("plotly", path=str(files("plotly") / "package_data"))
     component("plotly_loader")(
         key="plotly_loader", data={"path": f"component/{served.name}/plotly.min.js"}
     )
+
+
+def _insist_on_options() -> None:
+    """Community Cloud overrides these two lines of config.toml."""
+    st.set_option("client.showErrorDetails", "none")
+    config.set_option("runner.fastReruns", False)  # only Streamlit's inner setter takes this one
 
 
 def component(name: str) -> Any:

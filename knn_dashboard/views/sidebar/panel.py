@@ -112,7 +112,7 @@ def _paste(work: Work) -> None:
         )
         row = st.container(horizontal=True)
         for table, label in (("training", "Use as training data"), ("queries", "Use as queries")):
-            row.button(label, key=f"paste_{table}", on_click=_queue_paste, args=[work, table])
+            row.button(label, key=f"paste_{table}", on_click=action(_queue_paste, work, table))
 
 
 def _queue_paste(work: Work, table: str) -> None:
@@ -158,7 +158,7 @@ def _k(work: Work, rows: int) -> None:
         most,
         key="k",
         disabled=rows < 2,
-        on_change=lambda: work.turn(k=state["k"]),
+        on_change=action(lambda: work.turn(k=state["k"])),
     )
 
 

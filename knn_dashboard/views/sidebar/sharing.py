@@ -9,22 +9,23 @@ from knn_core.explanation import knn_script, sklearn_script
 from knn_core.explanation.scripts import WORKSPACE_FILE, has_sklearn_twin
 from knn_dashboard.state import sources
 from knn_dashboard.state.analysis import Analysis
-from knn_dashboard.state.work import Work
+from knn_dashboard.state.session import Visitor
 from knn_dashboard.views.messages import ignoring_errors, showing_errors
 from knn_dashboard.views.widgets import uploader
 
 LINK_PARAMETER = "w"
 
 
-def follow_link(work: Work) -> None:
-    """Open the link in the address bar, once."""
+def follow_link(visitor: Visitor) -> None:
+    """Open the link in the address bar, once: a reload brings back the work done since."""
+    work = visitor.analysis.work
     token = st.query_params.get(LINK_PARAMETER)
-    if token and token != st.session_state.get("followed link"):
-        st.session_state["followed link"] = token
+    if token and token != visitor.tab_copy.followed_link:
+        visitor.tab_copy.followed_link = token
         try:
             sources.open_workspace(work, Workspace.from_link(token), "Shared table")
         except KNNError as error:
-            work.problem = str(error)
+            work.problem = error.message
 
 
 def show(analysis: Analysis) -> None:
