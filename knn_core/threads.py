@@ -1,16 +1,21 @@
 """Spreads chunks of work over the cores that this process may really use."""
 
+import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
 # Each thread holds about 10 MB of working arrays, and the total has to stay bounded.
 MOST_THREADS = 16
+
+_blas_turn = threading.Lock()
 
 
 @cache
@@ -44,3 +49,62 @@ def in_threads(work: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[R
             yield running.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Keep NumPy's matrix products on the thread that asks for them.
+
+    The limit is process-wide, so callers take turns, or one would restore another's.
+    """
+    with _blas_turn, _blas_libraries().limit(limits=1):
+        yield
+
+
+@cache
+def _blas_libraries() -> Any:
+    from threadpoolctl import ThreadpoolController  # small jobs never ask
+
+    return ThreadpoolController().select(user_api="blas")
+
+
+class _ForkGuard:
+    """Makes `os.fork` wait until no thread is inside a `with` block of this guard.
+
+    A child gets none of the other threads, so a lock that one of them held would stay locked for
+    ever: ours, numba's, or that of a module which is being imported.
+    """
+
+    def __init__(self) -> None:
+        self._reset()
+        if hasattr(os, "register_at_fork"):  # Windows cannot fork
+            os.register_at_fork(
+                before=self._close, after_in_parent=self._open, after_in_child=self._reset
+            )
+
+    def __enter__(self) -> None:
+        with self._change:
+            # New work gives way to a fork, but not for ever: the fork may be waiting for it.
+            self._change.wait_for(lambda: not self._forks, timeout=1)
+            self._inside += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._change:
+            self._inside -= 1
+            self._change.notify_all()
+
+    def _reset(self) -> None:
+        self._change, self._inside, self._forks = threading.Condition(), 0, 0
+
+    def _close(self) -> None:
+        self._change.acquire()
+        self._forks += 1
+        self._change.wait_for(lambda: not self._inside)
+
+    def _open(self) -> None:
+        self._forks -= 1
+        self._change.notify_all()
+        self._change.release()
+
+
+no_fork = _ForkGuard()

@@ -6,7 +6,7 @@ jobs a compiled screen first rules out most points, and the survivors are measur
 
 import threading
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,15 +16,15 @@ from knn_core.arrays import Array, Floats, Integers
 from knn_core.search.copies import Copies, has_many_copies
 from knn_core.search.distance import Metric
 from knn_core.search.seats import TOLERANCE, Neighbors
-from knn_core.threads import chunks, in_threads
+from knn_core.threads import chunks, in_threads, no_fork
 
 if TYPE_CHECKING:
     from knn_core.search.screen import Screen
 
 # Boils a block of neighbours down to arrays that have one entry per query.
 Summary = Callable[[Neighbors], tuple[Array, ...]]
+Finder = Callable[[Floats, Integers, int], Iterator[Neighbors]]
 
-CACHED_GAPS = 65_536  # gaps measured at a time: few enough to stay in the CPU's cache
 BLOCK_CELLS = 131_072  # queries x neighbours in one block
 BLOCK_QUERIES = 8192
 SMALL_TABLE = 1000
@@ -46,12 +46,13 @@ class Index:
     def __init__(self, rows: Floats, metric: Metric, tags: Integers | None = None) -> None:
         self.rows = rows
         self.metric = metric
+        self._screen: Screen | None = None
         self.merged = Copies.among(rows, tags) if has_many_copies(rows) else None
         self.points = rows[self.merged.first_rows] if self.merged else rows
 
     def __getstate__(self) -> dict[str, Any]:
         # The screen is laid out for this CPU, and is quick to build again.
-        return {name: value for name, value in vars(self).items() if name != "_screen"}
+        return vars(self) | {"_screen": None}
 
     def point_of(self, rows: Integers) -> Integers:
         """The point that stands for each of these training rows."""
@@ -72,14 +73,17 @@ class Index:
         k = min(k, len(self.points))
         size = min(BLOCK_QUERIES, BLOCK_CELLS // k)
         if self._screen_pays(len(queries), k):
-            order, size = self._screen.plan(queries, k, size)
-            find = self._screened_blocks
+            with no_fork:
+                screen = self._built_screen()
+                order, size = screen.plan(queries, k, size)
+            find: Finder = partial(self._screened_blocks, screen)
         else:
             order, size = np.arange(len(queries)), min(size, 4 * BLOCK_CELLS // len(self.points))
             find = self._plain_blocks
 
         def work(chunk: slice) -> list[tuple[Integers, Any]]:
-            return [(block.queries, use(block)) for block in find(queries, order[chunk], k)]
+            with no_fork:
+                return [(block.queries, use(block)) for block in find(queries, order[chunk], k)]
 
         jobs = chunks(len(queries), size)
         for results in progress.reported(in_threads(work, jobs), len(jobs)):
@@ -97,35 +101,18 @@ class Index:
         order = np.lexsort((neighbors.points, distances))[:, :k]
         return tuple(np.take_along_axis(column, order, axis=1) for column in columns)
 
-    def measure(self, queries: Floats, points: Integers | None = None) -> Floats:
-        """The distance from each query to its row of `points`, or to every point."""
-        width = len(self.points) if points is None else points.shape[1]
-        distances = np.empty((len(queries), width))
-        pairs = max(CACHED_GAPS // self.points.shape[1], 1)
-        for down in chunks(len(queries), pairs // width):
-            for across in chunks(width, pairs):
-                others = (
-                    self.points[across]
-                    if points is None
-                    else self.points.take(points[down, across], axis=0)
-                )
-                distances[down, across] = self.metric.between(queries[down, None], others)
-        return distances
-
     def _plain_blocks(self, queries: Floats, batch: Integers, k: int) -> Iterator[Neighbors]:
-        distances = self.measure(queries[batch])
+        distances = self.metric.measure(queries[batch], self.points)
         radius = np.partition(distances, k - 1, axis=1)[:, k - 1 : k]
         width = (distances <= radius * (1 + TOLERANCE) + self.metric.resolution).sum(axis=1).max()
         points = np.argpartition(distances, width - 1, axis=1)[:, :width]
         yield self._ranked(batch, points, np.take_along_axis(distances, points, axis=1))
 
-    def _screened_blocks(self, queries: Floats, batch: Integers, k: int) -> Iterator[Neighbors]:
-        queries = queries.take(batch, axis=0)
-        for which, points, counts in self._screen.candidates(queries, k, self.measure):
-            distances = self.measure(queries[which], points)
-            if counts.min() < points.shape[1]:
-                distances[np.arange(points.shape[1]) >= counts[:, None]] = np.inf
-            yield self._ranked(batch[which], points, distances)
+    def _screened_blocks(
+        self, screen: "Screen", queries: Floats, batch: Integers, k: int
+    ) -> Iterator[Neighbors]:
+        for block, distances in screen.measured(queries.take(batch, axis=0), k):
+            yield self._ranked(batch[block.queries], block.points, distances)
         _screen_is_loaded.set()
 
     def _ranked(self, batch: Integers, points: Integers, distances: Floats) -> Neighbors:
@@ -156,15 +143,15 @@ class Index:
         if len(self.points) < max(2 * k, 32):
             return False
         if _screen_is_loaded.is_set():
-            return gaps > (30_000 if "_screen" in vars(self) else 200_000)
+            return gaps > (30_000 if self._screen else 200_000)
         must_repay_now = len(self.points) <= SMALL_TABLE or _one_job_only.is_set()
         return gaps > (2e8 if must_repay_now else 4e6)
 
-    @cached_property
-    def _screen(self) -> "Screen":
+    def _built_screen(self) -> "Screen":
         from knn_core.search.screen import Screen
 
-        return Screen(self.points, self.metric)
+        self._screen = self._screen or Screen(self.points, self.metric)
+        return self._screen
 
 
 def gather(total: int, parts: Iterator[tuple[Integers, tuple[Array, ...]]]) -> tuple[Array, ...]:

@@ -3,6 +3,7 @@
 from knn_core.arrays import Array, Floats
 from knn_core.search.index import Index, Summary, gather
 from knn_core.search.seats import Neighbors
+from knn_core.threads import no_fork
 
 KEPT_NEIGHBORS = 600_000  # about 8 MB
 
@@ -20,7 +21,8 @@ class KeptSearch:
         """What `Index.search` gives for these queries."""
         if k > self._depth and not self._deepen(k):
             return self.index.search(self.queries, k, summarise)
-        return gather(len(self.queries), ((b.queries, summarise(b)) for b in self._blocks))
+        with no_fork:
+            return gather(len(self.queries), ((b.queries, summarise(b)) for b in self._blocks))
 
     def _deepen(self, k: int) -> bool:
         depth = min(2 * k + 6, KEPT_NEIGHBORS // len(self.queries))

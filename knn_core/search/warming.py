@@ -18,7 +18,7 @@ def warm_up() -> None:
 
 
 def exercise() -> None:
-    """Run a search that needs every kernel: wide, and with few directions that matter."""
-    random = np.random.default_rng(0)
-    rows = np.repeat(random.normal(size=(4000, 2)), 32, axis=1)
-    Index(rows, Metric()).search(rows[:300], 1, lambda block: (block.queries,))
+    """Run searches that need every kernel between them: a narrow one and a wide one."""
+    for columns in (2, 64):
+        rows = np.random.default_rng(0).normal(size=(3000, columns))
+        Index(rows, Metric()).search(rows[:1000], 1, lambda block: (block.queries,))

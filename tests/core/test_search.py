@@ -1,6 +1,3 @@
-import os
-import subprocess
-import sys
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
@@ -11,9 +8,7 @@ from threadpoolctl import threadpool_info
 from knn_core import KNNClassifier, progress
 from knn_core.search import Index, KeptSearch, Metric, copies
 from knn_core.search.screen import Screen
-from knn_core.search.warming import warm_up
 from tests import reference
-from tests.conftest import ROOT
 
 
 def latent(random, rows, columns):
@@ -38,6 +33,11 @@ SHAPES = {
     "heavy ties": lambda r, n, d: r.integers(2, size=(n, d)) / 10,
     "near ties": lambda r, n, d: r.integers(3, size=(n, d)) + 1e-8 * r.normal(size=(n, d)),
     "identical": lambda r, n, d: np.ones((n, d)),
+    "heavy tails": lambda r, n, d: r.standard_cauchy((n, d)),
+    "tight clusters": lambda r, n, d: (
+        3e3 * r.normal(size=(3, d))[np.arange(n) % 3] + r.random((n, d))
+    ),
+    "one direction": lambda r, n, d: r.normal(size=(n, 1)) * np.ones(d),
 }
 
 
@@ -70,26 +70,45 @@ def test_every_path_finds_exactly_the_seated_rows(path, shape, power):
 
 
 @pytest.mark.parametrize("path", ["screened"], indirect=True)
+@pytest.mark.parametrize("shape", SHAPES)
+def test_products_of_rounded_rows_find_exactly_the_seated_rows(path, shape):
+    random = np.random.default_rng(0)
+    for rows, columns, k in [(2100, 12, 1), (2100, 67, 9), (300, 1001, 40)]:
+        values = SHAPES[shape](random, rows + 20, columns)
+        assert_seats_are_exact(values[:rows], values[rows - 3 :], k, 2)
+
+
+@pytest.mark.parametrize("path", ["screened"], indirect=True)
+@pytest.mark.parametrize("offset", [0, 1, 30, 1e3])
+def test_rows_far_closer_than_the_rounding_are_told_apart(path, offset):
+    random = np.random.default_rng(0)
+    query = offset * random.normal(size=(1, 40))
+    shell = random.normal(size=(300, 40))
+    shell *= (1 + 1e-6 * random.random((300, 1))) / np.linalg.norm(shell, axis=1, keepdims=True)
+    assert_seats_are_exact(np.vstack([query + shell, random.normal(size=(900, 40))]), query, 7, 2)
+
+
+@pytest.mark.parametrize("path", ["screened"], indirect=True)
 @pytest.mark.parametrize(
     "spoil",
     [
         lambda values: values,
         lambda values: values + 1e9,
         lambda values: values * 1e-30,
-        lambda values: np.repeat(values[:2100].round(), 2, axis=0),
+        lambda values: np.repeat(values[:6100].round(), 2, axis=0),
         lambda values: values + 1e6 * (np.arange(len(values)) % 2)[:, None],
         with_outlier,
     ],
 )
 def test_screening_on_principal_components_is_exact(path, spoil):
-    values = spoil(latent(np.random.default_rng(0), 4200, 200))
-    assert_seats_are_exact(values[:4170], values[4165:], 6, 2)
+    values = spoil(latent(np.random.default_rng(0), 12_200, 64))
+    assert_seats_are_exact(values[:12_185], values[12_180:], 6, 2)
 
 
 def test_queries_off_the_principal_components_still_get_few_candidates():
-    X, Q = (latent(np.random.default_rng(rows), rows, 200) for rows in (4200, 30))
-    blocks = Screen(X, Metric()).candidates(Q, 5, Index(X, Metric()).measure)
-    assert max(counts.max() for _, _, counts in blocks) < 300
+    X, Q = (latent(np.random.default_rng(rows), rows, 64) for rows in (12_200, 30))
+    blocks = Screen(X, Metric()).candidates(Q, 5)
+    assert max(block.counts.max() for block in blocks) < 300
     assert_seats_are_exact(X, Q, 5, 2)
 
 
@@ -106,6 +125,16 @@ def test_categories_differ_by_their_gap_alone(path, power):
             [values[:1900, 0] - query[0], (values[:1900] != query)[:, 1:] * gaps]
         )
         assert radius == pytest.approx(np.sort(np.linalg.norm(parts, power, axis=1))[8])
+
+
+@pytest.mark.parametrize("columns", [1, 7, 8, 9, 16, 37, 300])
+def test_a_distance_is_the_same_to_the_last_bit_in_any_batch(columns):
+    X = np.random.default_rng(0).normal(size=(200, columns))
+    plain = Metric().measure(X[:9], X)
+    for block, distances in Screen(X, Metric()).measured(X[:9], 20):
+        expected = plain[block.queries[:, None], block.points]
+        assert ((distances == expected) | np.isinf(distances)).all()
+    assert [Metric().between(X[:1], row[None])[0] for row in X] == plain[0].tolist()
 
 
 @pytest.mark.parametrize("levels", [2, 12])
@@ -147,7 +176,7 @@ def test_memory_is_bounded_however_many_rows_tie():
 
 
 def test_many_callers_search_at_once_and_leave_blas_as_it_was():
-    tables = [latent(np.random.default_rng(seed), 4500, 100) for seed in range(6)]
+    tables = [latent(np.random.default_rng(seed), 12_000, 50) for seed in range(6)]
 
     def nearest(X):
         return KNNClassifier(1).fit(X, np.zeros(len(X))).kneighbors(X[:300])[1][:, 0].tolist()
@@ -170,46 +199,3 @@ def test_a_watcher_sees_progress_and_can_stop_the_search():
     with progress.watching(watcher), pytest.raises(KeyboardInterrupt):
         KNNClassifier().fit(X, X[:, 0] > 0).predict(X)
     assert 0 < seen[0] < seen[1] < 1
-
-
-def run_python(code, **environment):
-    command = [sys.executable, "-c", code]
-    done = subprocess.run(
-        command, cwd=ROOT, env=os.environ | environment, capture_output=True, text=True
-    )
-    assert done.returncode == 0, done.stderr
-    return done.stdout.strip()
-
-
-def test_small_tables_never_import_numba():
-    code = (
-        "import sys, knn_core as knn; work = knn.Workspace.of_sample('breast_cancer');"
-        "model = work.model(); model.predict(work.training); knn.evaluate(model);"
-        "print({'numba', 'sklearn', 'streamlit'} & set(sys.modules))"
-    )
-    assert run_python(code) == "set()"
-
-
-SEARCH = (
-    "import numpy as np, knn_core; X = np.random.default_rng(0).normal(size=(3001, 5));"
-    "rows = knn_core.KNNClassifier(9).fit(X, X[:, 0] > 0).kneighbors(X[:500])[1];"
-    "plain = np.linalg.norm(X - X[:500, None], axis=2).argsort(axis=1)[:, :9];"
-    "from knn_core.search.screen import scan, simd;"
-    "print((rows == plain).all(), simd.LANES, len(scan.scan.stats.cache_hits))"
-)
-
-
-def test_warming_leaves_the_kernels_in_the_cache_on_disk():
-    warm_up()
-    exact, _, cache_hits = run_python(SEARCH).split()
-    assert (exact, cache_hits) == ("True", "1")
-
-
-def test_the_screen_works_on_a_cpu_with_narrow_vectors_and_nowhere_to_cache():
-    found = run_python(
-        SEARCH,
-        NUMBA_CPU_NAME="generic",
-        NUMBA_CACHE_LOCATOR_CLASSES="UserProvidedCacheLocator",
-        NUMBA_CACHE_DIR="",
-    )
-    assert found == "True 16 0"

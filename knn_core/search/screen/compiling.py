@@ -1,6 +1,8 @@
 """How kernels are compiled: serial, free of the GIL, and cached on disk where possible."""
 
 from collections.abc import Callable
+from contextlib import suppress
+from functools import wraps
 from typing import Any, TypeVar, cast
 
 import numba
@@ -10,17 +12,37 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Kernels allocate nothing, so they can do without reference counts, which threads would fight
 # over. There is no `parallel=True`: some of its thread pools abort when two callers overlap.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False}
+_INLINED = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls."""
     try:
-        return cast("Function", numba.njit(cache=True, **_OPTIONS)(function))
+        compiled = numba.njit(cache=True, **_OPTIONS)(function)
     except RuntimeError:  # neither the install nor the user's cache folder can be written to
         return cast("Function", numba.njit(**_OPTIONS)(function))
+
+    @wraps(function)
+    def run(*arguments: Any) -> Any:
+        nonlocal compiled
+        try:
+            return compiled(*arguments)
+        except Exception:
+            # Kernels raise nothing, so the cache is at fault, and a damaged file can raise
+            # almost anything. Empty it for the next process, and do without it in this one.
+            with suppress(OSError):
+                numba.njit(cache=True, **_OPTIONS)(function).recompile()
+            compiled = numba.njit(**_OPTIONS)(function)
+            return compiled(*arguments)
+
+    return cast("Function", run)
 
 
 def inlined(function: Function) -> Function:
     """Compile a function that only kernels call, into its callers."""
-    options = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast("Function", numba.njit(**options, **_OPTIONS)(function))
+    return cast("Function", numba.njit(**_INLINED, **_OPTIONS)(function))
+
+
+def inlined_in_any_order(function: Function) -> Function:
+    """As `inlined`, and its sums may be taken in any order, which lets them run on vectors."""
+    return cast("Function", numba.njit(fastmath={"reassoc"}, **_INLINED, **_OPTIONS)(function))

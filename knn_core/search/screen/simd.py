@@ -5,6 +5,7 @@ most of its speed. These are generic LLVM vector instructions, so they compile f
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from llvmlite import ir
@@ -13,25 +14,28 @@ from numba.core import cgutils, config
 from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic, models, register_model
 
+from knn_core.search.distance import RUNNING_TOTALS
+
 _FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
-# Four queries' totals, LANES wide each, must fit in the register file.
-LANES = 64 if "+avx512f" in _FEATURES else 16
+LANES = 64  # a vector holds a leaf's points or a group's queries, in as many registers as it takes
+# A tile is the part of a leaf for which four queries' totals fit in the register file.
+TILE = 64 if "+avx512f" in _FEATURES else 16
 RANKS = 16  # how many sorted values `insert_sorted` moves at a time
 
 Vector = Any  # a value of VectorType, which exists in compiled code alone
 
 
 class VectorType(types.Type):  # type: ignore[misc]
-    def __init__(self, dtype: Any) -> None:
-        self.dtype = dtype
-        super().__init__(f"Vector({dtype})")
+    def __init__(self, dtype: Any, lanes: int) -> None:
+        self.dtype, self.lanes = dtype, lanes
+        super().__init__(f"Vector({dtype}, {lanes})")
 
 
 @register_model(VectorType)
 class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, vector: VectorType) -> None:
         element = manager.lookup(vector.dtype).get_value_type()
-        super().__init__(manager, vector, ir.VectorType(element, LANES))
+        super().__init__(manager, vector, ir.VectorType(element, vector.lanes))
 
 
 def _operation(result: Callable[..., Any]) -> Callable[[Callable[..., Any]], Any]:
@@ -56,7 +60,9 @@ def _operation(result: Callable[..., Any]) -> Callable[[Callable[..., Any]], Any
     return define
 
 
-_gives_vector = _operation(lambda first, *_: VectorType(getattr(first, "dtype", first)))
+_gives_vector = _operation(lambda first, *_: first)
+_gives_lanes = _operation(lambda array, *_: VectorType(array.dtype, LANES))
+_gives_tile = _operation(lambda array, *_: VectorType(array.dtype, TILE))
 _gives_element = _operation(lambda vector: vector.dtype)
 _gives_bits = _operation(lambda *_: types.uint64)
 _gives_nothing = _operation(lambda *_: types.none)
@@ -78,6 +84,12 @@ def _repeat(builder: Any, value: Any, lanes: int) -> Any:
     )
 
 
+def _like(builder: Any, vector: Any, value: Any) -> Any:
+    """Broadcast, as NumPy does: a single number stands for itself in every lane."""
+    is_vector = isinstance(value.type, ir.VectorType)
+    return value if is_vector else _repeat(builder, value, vector.type.count)
+
+
 def _call(builder: Any, name: str, *vectors: Any) -> Any:
     kind = vectors[0].type
     signature = ir.FunctionType(kind, [kind] * len(vectors))
@@ -91,49 +103,97 @@ def _pick(builder: Any, comparison: str, a: Any, b: Any) -> Any:
     return builder.select(builder.fcmp_ordered(comparison, a, b), a, b)
 
 
-def _fold(builder: Any, comparison: str, vector: Any) -> Any:
+def _fold(builder: Any, combine: Callable[[Any, Any], Any], vector: Any) -> Any:
+    """Combine the vector's two halves, and again, down to one number."""
     while half := vector.type.count // 2:
         halves = (_shuffle(builder, vector, vector, [*range(at, at + half)]) for at in (0, half))
-        vector = _pick(builder, comparison, *halves)
+        vector = combine(*halves)
     return builder.extract_element(vector, cgutils.int32_t(0))
 
 
-@_gives_vector
+@_gives_lanes
 def load(builder: Any, array: Any, offset: Any) -> Any:
     """array.flat[offset : offset + LANES]"""
     return builder.load(_address(builder, array, offset, LANES), align=4)
 
 
+@_gives_tile
+def load_tile(builder: Any, array: Any, offset: Any) -> Any:
+    """array.flat[offset : offset + TILE]"""
+    return builder.load(_address(builder, array, offset, TILE), align=4)
+
+
+@_operation(lambda array, _: VectorType(array.dtype, RUNNING_TOTALS))
+def load_round(builder: Any, array: Any, offset: Any) -> Any:
+    """array.flat[offset : offset + RUNNING_TOTALS]"""
+    return builder.load(_address(builder, array, offset, RUNNING_TOTALS), align=4)
+
+
 @_gives_nothing
 def store(builder: Any, array: Any, offset: Any, vector: Any) -> None:
-    """array.flat[offset : offset + LANES] = vector"""
-    builder.store(vector, _address(builder, array, offset, LANES), align=4)
+    """array.flat[offset : offset + len(vector)] = vector"""
+    builder.store(vector, _address(builder, array, offset, vector.type.count), align=4)
 
 
-@_gives_vector
-def splat(builder: Any, value: Any) -> Any:
-    """The value in every lane."""
-    return _repeat(builder, value, LANES)
+@_gives_nothing
+def prefetch(builder: Any, array: Any, offset: Any) -> None:
+    """Start to bring array.flat[offset] into the second-level cache. It may be out of bounds."""
+    address = builder.bitcast(builder.gep(array, [offset]), cgutils.voidptr_t)
+    for_reading, second_level, as_data = map(cgutils.int32_t, (0, 2, 1))
+    arguments = [address, for_reading, second_level, as_data]
+    signature = ir.FunctionType(ir.VoidType(), [argument.type for argument in arguments])
+    builder.call(
+        cgutils.get_or_insert_function(builder.module, signature, "llvm.prefetch.p0"), arguments
+    )
 
 
-@_gives_vector
-def zeros_like(builder: Any, array: Any) -> Any:
+@_gives_lanes
+def zeros(builder: Any, array: Any) -> Any:
     return ir.VectorType(array.type.pointee, LANES)(None)
+
+
+@_gives_tile
+def zero_tile(builder: Any, array: Any) -> Any:
+    return ir.VectorType(array.type.pointee, TILE)(None)
 
 
 @_gives_vector
 def add(builder: Any, a: Any, b: Any) -> Any:
-    return builder.fadd(a, b)
+    return builder.fadd(a, _like(builder, a, b))
 
 
 @_gives_vector
 def subtract(builder: Any, a: Any, b: Any) -> Any:
-    return builder.fsub(a, b)
+    return builder.fsub(a, _like(builder, a, b))
 
 
 @_gives_vector
-def add_square(builder: Any, total: Any, a: Any) -> Any:
-    return _call(builder, "fmuladd", a, a, total)
+def multiply(builder: Any, a: Any, b: Any) -> Any:
+    return builder.fmul(a, b)
+
+
+@_gives_vector
+def add_product(builder: Any, total: Any, a: Any, b: Any) -> Any:
+    return _call(builder, "fmuladd", a, _like(builder, a, b), total)
+
+
+@_gives_vector
+def add_pair_products(builder: Any, total: Any, a: Any, b: Any) -> Any:
+    """total + a[0] * b[0] + a[1] * b[1], where each 32-bit lane is a pair of 16-bit integers.
+
+    x86 does this in one or two instructions, for twice the columns of a float32 product.
+    """
+    lanes = total.type.count
+    narrow, wide = (ir.VectorType(ir.IntType(bits), 2 * lanes) for bits in (16, 32))
+    a, b = (builder.sext(builder.bitcast(_like(builder, a, x), narrow), wide) for x in (a, b))
+    products = builder.mul(a, b)
+    halves = (_shuffle(builder, products, products, [*range(at, 2 * lanes, 2)]) for at in (0, 1))
+    return builder.add(total, builder.add(*halves))
+
+
+@_operation(lambda integers: VectorType(types.float32, integers.lanes))
+def as_float32(builder: Any, integers: Any) -> Any:
+    return builder.sitofp(integers, ir.VectorType(ir.FloatType(), integers.type.count))
 
 
 @_gives_vector
@@ -143,22 +203,27 @@ def absolute(builder: Any, a: Any) -> Any:
 
 @_gives_vector
 def minimum(builder: Any, a: Any, b: Any) -> Any:
-    return _pick(builder, "<", a, b)
+    return _pick(builder, "<", a, _like(builder, a, b))
 
 
 @_gives_vector
 def maximum(builder: Any, a: Any, b: Any) -> Any:
-    return _pick(builder, ">", a, b)
+    return _pick(builder, ">", a, _like(builder, a, b))
+
+
+@_gives_element
+def total(builder: Any, vector: Any) -> Any:
+    return _fold(builder, builder.fadd, vector)
 
 
 @_gives_element
 def least(builder: Any, vector: Any) -> Any:
-    return _fold(builder, "<", vector)
+    return _fold(builder, partial(_pick, builder, "<"), vector)
 
 
 @_gives_element
 def greatest(builder: Any, vector: Any) -> Any:
-    return _fold(builder, ">", vector)
+    return _fold(builder, partial(_pick, builder, ">"), vector)
 
 
 @_gives_vector
@@ -170,13 +235,13 @@ def power_floor(builder: Any, a: Any, power: Any) -> Any:
     """
     kind = a.type
     width, mantissa, bias = (32, 23, 127) if kind.element == ir.FloatType() else (64, 52, 1023)
-    integers = ir.VectorType(ir.IntType(width), LANES)
+    integers = ir.VectorType(ir.IntType(width), kind.count)
 
     def bits(exponent: float) -> Any:
-        return kind([(bias + exponent) * 2.0**mantissa] * LANES)
+        return kind([(bias + exponent) * 2.0**mantissa] * kind.count)
 
     logarithm = builder.fsub(builder.sitofp(builder.bitcast(a, integers), kind), bits(0))
-    raised = _call(builder, "fmuladd", logarithm, _repeat(builder, power, LANES), bits(-0.09))
+    raised = _call(builder, "fmuladd", logarithm, _like(builder, a, power), bits(-0.09))
     in_range = _pick(builder, "<", _pick(builder, ">", raised, bits(1 - bias)), bits(bias))
     return builder.bitcast(builder.fptosi(in_range, integers), kind)
 
@@ -184,8 +249,8 @@ def power_floor(builder: Any, a: Any, power: Any) -> Any:
 @_gives_bits
 def not_above(builder: Any, a: Any, b: Any) -> Any:
     """Bit i is set unless a[i] > b[i]."""
-    flags = builder.bitcast(builder.fcmp_unordered("<=", a, b), ir.IntType(LANES))
-    return builder.zext(flags, ir.IntType(64))
+    flags = builder.fcmp_unordered("<=", a, _like(builder, a, b))
+    return builder.bitcast(flags, ir.IntType(LANES))
 
 
 @_operation(lambda _: types.int64)

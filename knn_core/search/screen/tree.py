@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from knn_core.arrays import Array, Floats, Integers
+from knn_core.arrays import Array, Floats, Integers, aligned
 from knn_core.search.screen import simd
 from knn_core.search.screen.compiling import inlined, kernel
+from knn_core.search.screen.rounding import Rounded, place_row, round_row
 from knn_core.threads import chunks, in_threads, thread_count
 
-LEAF = 64
+LEAF = simd.LANES
 POINT_BITS = 0xFFFFFFFF  # a sort key holds a coordinate in its high half, a point in its low half
 THREADED_CELLS = 100_000
 
@@ -28,9 +29,17 @@ class Splits(NamedTuple):
 
 
 class Tree(NamedTuple):
+    """The points are in `leaves` or in `rounded`; the other has no columns."""
+
     leaves: Array  # (leaves, columns, LEAF)
+    rounded: Rounded  # its pairs are (leaves, pairs of columns, LEAF)
     boxes: Array  # (nodes, 2, columns) the least and greatest coordinates under each node
     order: Integers  # (points,)
+
+
+def unsorted(count: int) -> Splits:
+    """The points in their own order, under a root that divides nothing."""
+    return Splits(np.zeros(1, np.int32), np.full(1, np.inf), np.arange(count, dtype=np.int32))
 
 
 def split(points: Array, units: Floats, caps: Floats) -> Splits:
@@ -68,18 +77,35 @@ def split(points: Array, units: Floats, caps: Floats) -> Splits:
     return Splits(columns, values, (keys & POINT_BITS).astype(np.int32))
 
 
-def grow(points: Array, order: Integers, origin: Floats, units: Floats, dtype: type) -> Tree:
+def grow(points: Array, splits: Splits, origin: Floats, units: Floats, dtype: type) -> Tree:
     """Store `(points - origin) * units` leaf by leaf, and box every node."""
     count, width = math.ceil(len(points) / LEAF), points.shape[1]
-    span = 1 << (count - 1).bit_length()
-    tree = Tree(aligned((count, width, LEAF), dtype), np.empty((2 * span, 2, width), dtype), order)
+    leaves, boxes = aligned((count, width, LEAF), dtype), _empty_boxes(count, width, dtype)
+    tree = Tree(leaves, Rounded.empty(count * LEAF, (count, 0, LEAF), dtype), boxes, splits.order)
     jobs = chunks(count, 4 * THREADED_CELLS // (LEAF * width))
     list(in_threads(lambda job: _fill(points, origin, units, tree, job.start, job.stop), jobs))
-    tree.boxes[span + count :] = [[np.inf], [-np.inf]]
-    while span > 1:
-        children, span = tree.boxes[span : 2 * span], span // 2
-        np.minimum(children[::2, 0], children[1::2, 0], out=tree.boxes[span : 2 * span, 0])
-        np.maximum(children[::2, 1], children[1::2, 1], out=tree.boxes[span : 2 * span, 1])
+    _box_inner_nodes(boxes)
+    return tree
+
+
+def grow_rounded(points: Array, splits: Splits, origin: Floats, unit: float) -> Tree:
+    """As `grow`, with the points rounded. Unsorted points get boxes of no columns."""
+    count, width = math.ceil(len(points) / LEAF), points.shape[1]
+    pairs = math.ceil(width / 2)
+    tree = Tree(
+        np.empty((count, 0, LEAF), np.float32),
+        Rounded.empty(count * LEAF, (count, pairs, LEAF)),
+        _empty_boxes(count, width if len(splits.columns) > 1 else 0, np.float32),
+        splits.order,
+    )
+
+    def fill(job: slice) -> None:
+        placed, whole = np.empty(width, np.float32), np.zeros((LEAF, 2 * pairs), np.int16)
+        row_pairs = whole.view(np.int32)
+        _fill_rounded(points, origin, unit, tree, job.start, job.stop, placed, whole, row_pairs)
+
+    list(in_threads(fill, chunks(count, 8 * THREADED_CELLS // (LEAF * width))))
+    _box_inner_nodes(tree.boxes)
     return tree
 
 
@@ -90,12 +116,18 @@ def home_leaves(splits: Splits, queries: Array) -> Integers:
     return np.minimum(nodes - len(splits.columns), (len(splits.order) - 1) // LEAF)
 
 
-def aligned(shape: tuple[int, ...], dtype: type) -> Array:
-    """An empty array that starts on a cache line, so that no vector load straddles two."""
-    size = math.prod(shape)
-    room: Array = np.empty(size + 16, dtype)
-    start = -room.ctypes.data % 64 // room.itemsize
-    return room[start : start + size].reshape(shape)
+def _empty_boxes(leaves: int, width: int, dtype: type) -> Array:
+    boxes: Array = np.empty((2 << (leaves - 1).bit_length(), 2, width), dtype)
+    boxes[len(boxes) // 2 + leaves :] = [[np.inf], [-np.inf]]
+    return boxes
+
+
+def _box_inner_nodes(boxes: Array) -> None:
+    span = len(boxes) // 2
+    while span > 1:
+        children, span = boxes[span : 2 * span], span // 2
+        np.minimum(children[::2, 0], children[1::2, 0], out=boxes[span : 2 * span, 0])
+        np.maximum(children[::2, 1], children[1::2, 1], out=boxes[span : 2 * span, 1])
 
 
 @kernel
@@ -148,11 +180,38 @@ def _fill(points: Array, origin: Floats, units: Floats, tree: Tree, first: int, 
             for column in range(width):
                 cells[column, lane] = (point[column] - origin[column]) * units[column]
         for column in range(width):
-            low = high = simd.load(cells, column * LEAF)
-            for lane in range(simd.LANES, LEAF, simd.LANES):
-                values = simd.load(cells, column * LEAF + lane)
-                low, high = simd.minimum(low, values), simd.maximum(high, values)
-            box[0, column], box[1, column] = simd.least(low), simd.greatest(high)
+            values = simd.load(cells, column * LEAF)
+            box[0, column], box[1, column] = simd.least(values), simd.greatest(values)
+
+
+@kernel
+def _fill_rounded(
+    points: Array,
+    origin: Floats,
+    unit: float,
+    tree: Tree,
+    first: int,
+    stop: int,
+    placed: Array,
+    whole: Array,
+    row_pairs: Array,
+) -> None:
+    """`whole` is room for one leaf's rounded rows, and `row_pairs` is the same memory in pairs."""
+    for leaf in range(first, stop):
+        box = tree.boxes[len(tree.boxes) // 2 + leaf]
+        low, high = box[0], box[1]
+        low[:], high[:] = np.inf, -np.inf
+        for lane in range(LEAF):
+            place = leaf * LEAF + lane
+            place_row(points[tree.order[min(place, len(points) - 1)]], origin, unit, placed)
+            round_row(placed, whole[lane], tree.rounded, place)
+            for column in range(len(low)):
+                low[column] = min(low[column], placed[column])
+                high[column] = max(high[column], placed[column])
+        pairs = tree.rounded.pairs[leaf]
+        for pair in range(len(pairs)):
+            for lane in range(LEAF):
+                pairs[pair, lane] = row_pairs[lane, pair]
 
 
 @kernel

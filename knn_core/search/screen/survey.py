@@ -1,0 +1,61 @@
+"""Looks at a sample of a wide table, to learn whether it has a structure worth using."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from knn_core.arrays import Array, Floats
+from knn_core.search.screen.compiling import kernel
+from knn_core.threads import one_blas_thread
+
+SAMPLE, PROBES = 768, 32
+FAR = 1e15  # coordinates are clipped here, which shortens distances and avoids overflow
+
+
+@dataclass(frozen=True)
+class Survey:
+    sample: Array  # centred rows, in random order
+    contrast: float  # a nearest row's squared distance, as a share of a typical row's
+
+    @classmethod
+    def of(cls, points: Floats, origin: Floats, unit: float) -> Self:
+        chosen = np.random.default_rng(0).choice(len(points), SAMPLE, replace=False)
+        sample = centred(points[chosen], origin, unit)
+        with one_blas_thread():
+            squares = np.sort(squared_distances(sample), axis=1)
+        nearest, typical = squares[:, 0].clip(min=0), squares[:, squares.shape[1] // 2]
+        return cls(sample, float(np.sort(nearest / typical.clip(min=1e-30))[PROBES // 2]))
+
+    @property
+    def boxes_prune(self) -> bool:
+        """Whether a tree would skip enough leaves to repay sorting. Fitted on drawn shapes."""
+        return self.contrast < 0.25
+
+    @property
+    def has_structure(self) -> bool:
+        """Whether some rows are far nearer than independent columns would put them."""
+        # Among Gaussian rows the contrast is about exp(-4.2 / sqrt(columns)).
+        return bool(self.contrast < np.exp(-6.5 / np.sqrt(self.sample.shape[1])))
+
+
+def squared_distances(sample: Array) -> Array:
+    """From each of the first few rows to each of the others, roughly."""
+    probes, others = sample[:PROBES], sample[PROBES:]
+    lengths = np.einsum("ij,ij->i", sample, sample)
+    squares: Array = lengths[:PROBES, None] + lengths[PROBES:] - 2 * probes @ others.T
+    return squares
+
+
+def centred(points: Floats, origin: Floats, unit: float) -> Array:
+    """`(points - origin) * unit` in float32, clipped."""
+    result = np.empty(points.shape, np.float32)
+    _centre(points, origin, unit, result)
+    return result
+
+
+@kernel
+def _centre(points: Floats, origin: Floats, unit: float, result: Array) -> None:
+    for row in range(len(points)):
+        for column in range(len(origin)):
+            result[row, column] = min(max((points[row, column] - origin[column]) * unit, -FAR), FAR)
