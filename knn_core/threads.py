@@ -1,12 +1,13 @@
 """Spreads chunks of work over the cores that this process may really use."""
 
 import os
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
-from functools import cache
+from contextlib import ExitStack, contextmanager
+from functools import cache, lru_cache
 from typing import Any, TypeVar
 
 Job = TypeVar("Job")
@@ -14,8 +15,6 @@ Result = TypeVar("Result")
 
 # Each thread holds about 10 MB of working arrays, and the total has to stay bounded.
 MOST_THREADS = 16
-
-_blas_turn = threading.Lock()
 
 
 @cache
@@ -51,18 +50,36 @@ def in_threads(work: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[R
         pool.shutdown(cancel_futures=True)
 
 
-@contextmanager
-def one_blas_thread() -> Iterator[None]:
-    """Keep NumPy's matrix products on the thread that asks for them.
+class _BlasLimit:
+    """Keeps matrix products on the thread that asks for them, while any `with` block is open.
 
-    The limit is process-wide, so callers take turns, or one would restore another's.
+    The setting is process-wide, so the first caller in sets it and the last one out restores it.
     """
-    with _blas_turn, _blas_libraries().limit(limits=1):
-        yield
+
+    def __init__(self) -> None:
+        self._lock, self._holders, self._limits = threading.Lock(), 0, ExitStack()
+        self._limited: Any = None
+
+    @contextmanager
+    def __call__(self) -> Iterator[None]:
+        with no_fork, self._lock:
+            libraries = _blas_libraries(len(sys.modules))
+            if libraries is not self._limited:
+                self._limits.enter_context(libraries.limit(limits=1))
+            self._limited, self._holders = libraries, self._holders + 1
+        try:
+            yield
+        finally:
+            with no_fork, self._lock:
+                self._holders -= 1
+                if not self._holders:
+                    self._limits.close()
+                    self._limited = None
 
 
-@cache
-def _blas_libraries() -> Any:
+@lru_cache(maxsize=1)
+def _blas_libraries(_module_count: int) -> Any:
+    """Looked for again after any import, since SciPy brings a BLAS of its own."""
     from threadpoolctl import ThreadpoolController  # small jobs never ask
 
     return ThreadpoolController().select(user_api="blas")
@@ -108,3 +125,4 @@ class _ForkGuard:
 
 
 no_fork = _ForkGuard()
+one_blas_thread = _BlasLimit()

@@ -43,16 +43,17 @@ class Index:
     The index keeps `rows` itself, so the caller must not change them afterwards.
     """
 
+    _screen: "Screen | None" = None
+
     def __init__(self, rows: Floats, metric: Metric, tags: Integers | None = None) -> None:
         self.rows = rows
         self.metric = metric
-        self._screen: Screen | None = None
         self.merged = Copies.among(rows, tags) if has_many_copies(rows) else None
         self.points = rows[self.merged.first_rows] if self.merged else rows
 
     def __getstate__(self) -> dict[str, Any]:
         # The screen is laid out for this CPU, and is quick to build again.
-        return vars(self) | {"_screen": None}
+        return {name: value for name, value in vars(self).items() if name != "_screen"}
 
     def point_of(self, rows: Integers) -> Integers:
         """The point that stands for each of these training rows."""
@@ -101,28 +102,30 @@ class Index:
         order = np.lexsort((neighbors.points, distances))[:, :k]
         return tuple(np.take_along_axis(column, order, axis=1) for column in columns)
 
-    def _plain_blocks(self, queries: Floats, batch: Integers, k: int) -> Iterator[Neighbors]:
-        distances = self.metric.measure(queries[batch], self.points)
+    def _plain_blocks(self, queries: Floats, chosen: Integers, k: int) -> Iterator[Neighbors]:
+        distances = self.metric.measure(queries[chosen], self.points)
         radius = np.partition(distances, k - 1, axis=1)[:, k - 1 : k]
         width = (distances <= radius * (1 + TOLERANCE) + self.metric.resolution).sum(axis=1).max()
         points = np.argpartition(distances, width - 1, axis=1)[:, :width]
-        yield self._ranked(batch, points, np.take_along_axis(distances, points, axis=1))
+        yield self._ranked(queries, chosen, points, np.take_along_axis(distances, points, axis=1))
 
     def _screened_blocks(
-        self, screen: "Screen", queries: Floats, batch: Integers, k: int
+        self, screen: "Screen", queries: Floats, chosen: Integers, k: int
     ) -> Iterator[Neighbors]:
-        for block, distances in screen.measured(queries.take(batch, axis=0), k):
-            yield self._ranked(batch[block.queries], block.points, distances)
+        for block, distances in screen.measured(queries.take(chosen, axis=0), k):
+            yield self._ranked(queries, chosen[block.queries], block.points, distances)
         _screen_is_loaded.set()
 
-    def _ranked(self, batch: Integers, points: Integers, distances: Floats) -> Neighbors:
+    def _ranked(
+        self, queries: Floats, chosen: Integers, points: Integers, distances: Floats
+    ) -> Neighbors:
         """Sort each query's points by distance. Column-major, as votes work down columns."""
-        order = (distances.argsort(axis=1) + distances.shape[1] * np.arange(len(batch))[:, None]).T
+        order = (distances.argsort(axis=1) + distances.shape[1] * np.arange(len(chosen))[:, None]).T
         points, distances = points.take(order).T, self.metric.distances(distances.take(order).T)
         copies = np.isfinite(distances).view(np.int8)
         if self.merged:
             copies = copies * self.merged.counts.take(points.T).T
-        return Neighbors(batch, points, distances, copies)
+        return Neighbors(queries, chosen, points, distances, copies)
 
     def _unmerged(self, neighbors: Neighbors, k: int, merged: Copies) -> tuple[Integers, Integers]:
         """Spell points out as rows, taking only as many copies as could be in the first k."""

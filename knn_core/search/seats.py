@@ -20,7 +20,8 @@ class Neighbors:
     points that have no copies, and may run on past the k-th neighbour.
     """
 
-    queries: Integers  # (queries,) where each query stands in its batch
+    batch: Floats  # the coordinates of every query in the search
+    queries: Integers  # (queries,) where each query stands in the batch
     points: Integers  # (queries, width)
     distances: Floats  # (queries, width)
     copies: Integers  # (queries, width)
@@ -63,18 +64,19 @@ class Neighbors:
         gone = self.copies == 0
         fields: tuple[Array, ...] = self.points, self.distances, self.copies
         if gone[:, 0].all() and not gone[:, 1 : k + 1].any():
-            return type(self)(self.queries, *(field[:, 1:] for field in fields))
+            return type(self)(self.batch, self.queries, *(field[:, 1:] for field in fields))
         reached = ~gone & (self.distances <= self.radius(k)[:, None] * (1 + TOLERANCE))
         order = gone.argsort(axis=1, kind="stable")[:, : reached.sum(axis=1).max()]
         points, distances, copies = (
             np.asfortranarray(np.take_along_axis(field, order, axis=1)) for field in fields
         )
-        return type(self)(self.queries, points, np.where(copies > 0, distances, np.inf), copies)
+        distances = np.where(copies > 0, distances, np.inf)
+        return replace(self, points=points, distances=distances, copies=copies)
 
     def only(self, chosen: Integers) -> Self:
         """The neighbours of some of the queries."""
         fields: tuple[Array, ...] = self.queries, self.points, self.distances, self.copies
-        return type(self)(*(field.T.take(chosen, axis=-1).T for field in fields))
+        return type(self)(self.batch, *(field.T.take(chosen, axis=-1).T for field in fields))
 
     @cached_property
     def _rows_so_far(self) -> Integers:
