@@ -65,7 +65,7 @@ class _BlasLimit:
         with no_fork, self._lock:
             libraries = _blas_libraries(len(sys.modules))
             if libraries is not self._limited:
-                self._limits.enter_context(libraries.limit(limits=1))
+                self._on_a_new_thread(lambda: self._limit(libraries))
             self._limited, self._holders = libraries, self._holders + 1
         try:
             yield
@@ -73,8 +73,17 @@ class _BlasLimit:
             with no_fork, self._lock:
                 self._holders -= 1
                 if not self._holders:
-                    self._limits.close()
+                    self._on_a_new_thread(self._limits.close)
                     self._limited = None
+
+    def _limit(self, libraries: Any) -> None:
+        self._limits.callback(libraries.limit(limits=1).restore_original_limits)
+
+    @staticmethod
+    def _on_a_new_thread(change: Callable[[], None]) -> None:
+        """While a thread that has set the limit is alive, threadpoolctl ignores all others."""
+        with ThreadPoolExecutor(1) as pool:
+            pool.submit(change).result()
 
 
 @lru_cache(maxsize=1)

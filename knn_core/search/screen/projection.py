@@ -74,7 +74,6 @@ def _leading_directions(sample: Array, count: int) -> Array:
 def _cheapest_components(sample: Array, directions: Array, count: int) -> int:
     """Weigh a longer scan against the false candidates that a shorter one lets through."""
     width, most = directions.shape
-    sample = sample.astype(np.float64)
     nearest = squared_distances(sample).min(axis=1, keepdims=True)
     projected = sample @ directions
     costs = {0: float(count * width)}

@@ -6,8 +6,7 @@ from typing import Self
 import numpy as np
 
 from knn_core.arrays import Array, Floats
-from knn_core.search.screen.compiling import kernel
-from knn_core.threads import one_blas_thread
+from knn_core.search.screen.compiling import inlined_in_any_order, kernel
 
 SAMPLE, PROBES = 768, 32
 FAR = 1e15  # coordinates are clipped here, which shortens distances and avoids overflow
@@ -22,9 +21,8 @@ class Survey:
     def of(cls, points: Floats, origin: Floats, unit: float) -> Self:
         chosen = np.random.default_rng(0).choice(len(points), SAMPLE, replace=False)
         sample = centred(points[chosen], origin, unit)
-        with one_blas_thread():
-            squares = np.sort(squared_distances(sample), axis=1)
-        nearest, typical = squares[:, 0].clip(min=0), squares[:, squares.shape[1] // 2]
+        squares = np.sort(squared_distances(sample), axis=1)
+        nearest, typical = squares[:, 0], squares[:, squares.shape[1] // 2]
         return cls(sample, float(np.sort(nearest / typical.clip(min=1e-30))[PROBES // 2]))
 
     @property
@@ -40,11 +38,10 @@ class Survey:
 
 
 def squared_distances(sample: Array) -> Array:
-    """From each of the first few rows to each of the others, roughly."""
-    probes, others = sample[:PROBES], sample[PROBES:]
-    lengths = np.einsum("ij,ij->i", sample, sample)
-    squares: Array = lengths[:PROBES, None] + lengths[PROBES:] - 2 * probes @ others.T
-    return squares
+    """From each of the first few rows to each of the others."""
+    squares = np.empty((len(sample) - PROBES, PROBES), np.float32)
+    _fill_squares(np.ascontiguousarray(sample, np.float32), squares)
+    return squares.T
 
 
 def centred(points: Floats, origin: Floats, unit: float) -> Array:
@@ -59,3 +56,18 @@ def _centre(points: Floats, origin: Floats, unit: float, result: Array) -> None:
     for row in range(len(points)):
         for column in range(len(origin)):
             result[row, column] = min(max((points[row, column] - origin[column]) * unit, -FAR), FAR)
+
+
+@kernel
+def _fill_squares(sample: Array, squares: Array) -> None:
+    for other in range(len(squares)):
+        for probe in range(PROBES):
+            squares[other, probe] = _square(sample[probe], sample[PROBES + other])
+
+
+@inlined_in_any_order
+def _square(a: Array, b: Array) -> np.float32:
+    total = np.float32(0)
+    for column in range(len(a)):
+        total += (a[column] - b[column]) * (a[column] - b[column])
+    return total
