@@ -42,6 +42,7 @@ def streamlit(script="app.py", *flags, port=None, stderr=None, **environment):
     """Yields the address and the process."""
     port = port or free_port()
     command = [sys.executable, "-m", "streamlit", "run", str(script), f"--server.port={port}"]
-    command += ["--server.address=127.0.0.1", "--server.headless=true", *CLOUD_FLAGS, *flags]
+    command += ["--server.address=127.0.0.1", "--server.headless=true"]
+    command += ["--logger.enableRich=false", *CLOUD_FLAGS, *flags]  # rich would log to stdout
     with listening(command, port, cwd=ROOT, env=os.environ | environment, stderr=stderr) as process:
         yield f"http://127.0.0.1:{port}", process

@@ -141,7 +141,7 @@ def _label(analysis: Analysis) -> None:
             format_func=kinds.__getitem__,
             required=True,
             width="stretch",
-            **bound("task", label.type, set_kind),
+            **bound("task", str(label.type), set_kind),
         )
 
 
