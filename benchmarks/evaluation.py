@@ -14,7 +14,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from benchmarks import inputs
 from benchmarks.measuring import best_of, geometric_mean, heading, ms, row, seconds
 from knn_core import Settings, TableModel, leave_one_out, tune
-from knn_core.evaluation.held_out import Exam
+from knn_core.evaluation.exam import Exam
 
 FLOOR = 0.5  # so that one easy table cannot carry the mean
 

@@ -6,7 +6,7 @@ import pandas as pd
 from benchmarks import inputs
 from benchmarks.measuring import heading, in_turns, ms, row
 from knn_core import TableModel
-from knn_core.evaluation.held_out import Exam
+from knn_core.evaluation.exam import Exam
 
 GOOD_MODEL = 0.1  # the most error that a good model makes
 BATCHES = [  # rows, queries, number columns, text columns, k
@@ -57,7 +57,7 @@ def held_out_verdicts(frame, k):
     for fold in Exam(dataset, 5, None, None).folds:
         train, test = (frame.take(dataset.rows[rows]) for rows in (fold.train, fold.test))
         found = model.fit(train).predict(test)
-        truth = dataset.as_labels(dataset.labels[fold.test]).to_numpy()
+        truth = dataset.task.as_labels(dataset.labels[fold.test]).to_numpy()
         found["wrong"] = found["prediction"].to_numpy() != truth
         for name in positive[:1]:
             slipped = test.assign(**{name: test[name] * 1000})

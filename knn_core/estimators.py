@@ -1,7 +1,7 @@
 """k-nearest neighbours on plain numbers, in scikit-learn's fit/predict shape."""
 
 import inspect
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any, Generic, Self, TypeVar
 
@@ -11,10 +11,10 @@ from numpy.typing import ArrayLike
 
 from knn_core.arrays import Array, Floats, Integers
 from knn_core.errors import KNNError, not_fitted
-from knn_core.messages import listed
-from knn_core.search import Metric
+from knn_core.messages import Message, listed
+from knn_core.space import space_named
 from knn_core.validation import as_class_factors, as_classes, as_labels, as_matrix, check_k
-from knn_core.voting import ClassVoters, NumberVoters
+from knn_core.voting import ClassVoters, Election, NumberVoters
 
 VotersT = TypeVar("VotersT", ClassVoters, NumberVoters)
 
@@ -48,7 +48,11 @@ class _Estimator(Generic[VotersT]):
     def set_params(self, **params: Any) -> Self:
         """Change settings. A new k counts at once; the others count from the next `fit`."""
         if unknown := params.keys() - self.get_params().keys():
-            raise KNNError(f"Unknown setting {listed(unknown)}. Use {listed(self.get_params())}.")
+            raise KNNError(
+                "Unknown setting {name}. Use {names}.",
+                name=listed(unknown),
+                names=listed(self.get_params()),
+            )
         vars(self).update(params)
         return self
 
@@ -67,10 +71,9 @@ class _Estimator(Generic[VotersT]):
     def _checked_k(self, k: int | None = None) -> int:
         return check_k(self.k if k is None else k, len(self._voters.labels))
 
-    def _store(self, X: Any, voters: VotersT) -> Self:
-        check_k(self.k, len(voters.labels))
-        self._voters = voters
-        self.n_features_in_ = voters.index.rows.shape[1]
+    def _store(self, X: Any, rows: Floats, voters: VotersT, place: Callable[..., Floats]) -> Self:
+        check_k(self.k, len(rows))
+        self._voters, self._place, self.n_features_in_ = voters, place, rows.shape[1]
         vars(self).pop("feature_names_in_", None)
         if _has_names(X):
             self.feature_names_in_ = np.array(list(X.columns), np.object_)
@@ -79,24 +82,32 @@ class _Estimator(Generic[VotersT]):
     def _queries(self, X: Any) -> Floats:
         name = type(self).__name__
         if not hasattr(self, "_voters"):
-            raise not_fitted(f"This {name} is not fitted yet. Call fit(X, y) first.")
+            raise not_fitted(
+                Message("This {name} is not fitted yet. Call fit(X, y) first.", name=name)
+            )
         if _has_names(X) and hasattr(self, "feature_names_in_"):
             if missing := [column for column in self.feature_names_in_ if column not in X.columns]:
-                raise KNNError(f"X lacks the training columns {listed(missing)}. Add them.")
+                raise KNNError(
+                    "X lacks the training columns {names}. Add them.", names=listed(missing)
+                )
             X = X[self.feature_names_in_]
         queries = as_matrix(X, "X")
         if queries.shape[1] != self.n_features_in_:
             raise KNNError(
-                f"X has {queries.shape[1]} features, but {name} is expecting "
-                f"{self.n_features_in_} features as input. Give the same columns as in training."
+                "X has {given} features, but {name} is expecting {expected} features as input. "
+                "Give the same columns as in training.",
+                given=queries.shape[1],
+                name=name,
+                expected=self.n_features_in_,
             )
-        return queries
+        return self._place(queries)
 
-    def _outcome(self, X: ArrayLike, parts: int = 1) -> tuple[Array, ...]:
-        """Search, then vote; and keep the first `parts` of the result."""
+    def _answers(self, X: ArrayLike) -> Array:
+        """Search, then vote."""
         queries, k = self._queries(X), self._checked_k()
         voters = self._voters
-        return voters.index.search(queries, k, lambda neighbors: voters.vote(neighbors, k)[:parts])
+        (answers,) = voters.index.search(queries, k, lambda near: (voters.vote(near, k).answers,))
+        return answers
 
 
 class KNNClassifier(_Estimator[ClassVoters]):
@@ -127,24 +138,29 @@ class KNNClassifier(_Estimator[ClassVoters]):
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Store a copy of the rows X, (rows, features), and their labels y, (rows,)."""
         rows = as_matrix(X, "X", copy=True)
+        metric, place = space_named(self.metric, self.p).of_numbers(self.p)
         classes, labels = as_classes(as_labels(y, len(rows)))
-        voters = ClassVoters.of(rows, labels, len(classes), Metric.named(self.metric, self.p))
+        voters = ClassVoters.of(place(rows), labels, len(classes), metric)
         if isinstance(self.class_weight, Mapping):
             factors = as_class_factors(self.class_weight, classes)
-            self._store(X, replace(voters.weighted(self.weights), class_factors=factors))
+            voters = replace(voters.weighted(self.weights), class_factors=factors)
         else:
-            self._store(X, voters.weighted(self.weights, self.class_weight))
+            voters = voters.weighted(self.weights, self.class_weight)
+        self._store(X, rows, voters, place)
         self.classes_ = classes
         return self
 
     def predict(self, X: ArrayLike) -> Array:
         """The winning label for each row of X, (queries,)."""
-        (winners,) = self._outcome(X)
+        winners = self._answers(X)
         return self.classes_.take(winners)
 
     def predict_proba(self, X: ArrayLike) -> Floats:
         """Each class's share of the vote, (queries, classes), in the order of `classes_`."""
-        winners, shares = self._outcome(X, parts=2)
+        queries, k = self._queries(X), self._checked_k()
+        voters = self._voters
+        election = Election(*voters.index.search(queries, k, lambda near: voters.vote(near, k)))
+        winners, shares = election.answers, election.shares
         # After a level vote, the last binary digit points `argmax` at the class that won.
         level = np.flatnonzero(shares.argmax(axis=1) != winners)
         shares[level, winners[level]] = np.nextafter(shares[level].max(axis=1), 1)
@@ -173,12 +189,13 @@ class KNNRegressor(_Estimator[NumberVoters]):
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Store a copy of the rows X, (rows, features), and their numbers y, (rows,)."""
         rows = as_matrix(X, "X", copy=True)
-        voters = NumberVoters.of(rows, _as_targets(y, len(rows)), Metric.named(self.metric, self.p))
-        return self._store(X, voters.weighted(self.weights))
+        metric, place = space_named(self.metric, self.p).of_numbers(self.p)
+        voters = NumberVoters.of(place(rows), _as_targets(y, len(rows)), metric)
+        return self._store(X, rows, voters.weighted(self.weights), place)
 
     def predict(self, X: ArrayLike) -> Floats:
         """The predicted number for each row of X, (queries,)."""
-        return self._outcome(X)[0]
+        return self._answers(X)
 
     def score(self, X: ArrayLike, y: ArrayLike) -> float:
         """R²: 1 is perfect, and 0 is no better than always guessing the mean."""

@@ -26,6 +26,10 @@ class Message(str):
         message.template, message.values = template, values
         return message
 
+    def filled(self, **values: Any) -> "Message":
+        """A sentence that was chosen first, with its values."""
+        return Message(self.template, **values)
+
     def render(
         self, words: Callable[[str], str] = str, value: Callable[[str], str] = "'{}'".format
     ) -> str:

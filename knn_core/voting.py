@@ -1,27 +1,49 @@
 """Rules 3 and 4: seats become votes, and votes become an answer."""
 
-from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
 from knn_core.arrays import Flags, Floats, Integers
 from knn_core.errors import check_choice
+from knn_core.messages import Message
 from knn_core.search import TOLERANCE, Index, Metric, Neighbors
 
-WEIGHTS = ("uniform", "distance")
+WEIGHTS = {"uniform": Message("equal votes"), "distance": Message("nearer rows count more")}
 CLASS_WEIGHTS = (None, "balanced")
+MOST_SHARE_COLUMNS = 100
+
+
+@dataclass(frozen=True)
+class VotingSettings:
+    """The settings that need no new search."""
+
+    k: int = 5
+    _: KW_ONLY
+    weights: str = "uniform"
+    class_weight: str | None = None
 
 
 class Election(NamedTuple):
     answers: Integers  # (queries,) the winning class
-    shares: Floats  # (queries, classes) adding up to 1
+    share: Floats  # (queries,) its share of the vote
     tied: Flags  # (queries,) whether the most votes were level
+    shares: Floats  # (queries, classes) adding up to 1
+
+    def brief(self) -> "Election":
+        """Small enough to keep for a large batch: very many classes go without their shares."""
+        if self.shares.shape[1] <= MOST_SHARE_COLUMNS:
+            return self
+        return self._replace(shares=np.empty((len(self.answers), 0)))
 
 
 class Average(NamedTuple):
     answers: Floats  # (queries,) the vote-weighted mean
     spreads: Floats  # (queries,) the vote-weighted standard deviation
+
+    def brief(self) -> "Average":
+        return self
 
 
 def weighted_seats(neighbors: Neighbors, k: int, weights: str) -> Floats:
@@ -49,6 +71,8 @@ class ClassVoters:
     class_weight: str | None = None
     class_factors: Floats | None = None  # the caller's own weight for each class
 
+    outcome: ClassVar = Election
+
     @classmethod
     def of(cls, rows: Floats, labels: Integers, class_count: int, metric: Metric) -> Self:
         index = Index(rows, metric, tags=labels)
@@ -62,12 +86,8 @@ class ClassVoters:
         check_choice("class_weight", class_weight, CLASS_WEIGHTS)
         return replace(self, weights=weights, class_weight=class_weight)
 
-    def moved_to(self, rows: Floats, metric: Metric) -> Self:
-        """The same labels at other coordinates."""
-        return self.of(rows, self.labels, len(self.class_sizes), metric)
-
     def votes(self, neighbors: Neighbors, k: int, absent: Integers | None = None) -> Floats:
-        """Each point's vote. `absent` is the training row, if any, that each query does without."""
+        """Each point's vote. In leave-one-out, `absent` is the row that each query is."""
         votes = weighted_seats(neighbors, k, self.weights)
         if self.class_weight is None and self.class_factors is None:
             return votes
@@ -94,7 +114,8 @@ class ClassVoters:
             winners[tied] = self._break_ties(
                 leading[tied], classes.T[tied], distances, None if absent is None else absent[tied]
             )
-        return Election(winners, totals / totals.sum(axis=1, keepdims=True), tied)
+        shares = totals / totals.sum(axis=1, keepdims=True)
+        return Election(winners, shares.max(axis=1), tied, shares)
 
     def _break_ties(
         self, leading: Flags, classes: Integers, distances: Floats, absent: Integers | None
@@ -122,6 +143,8 @@ class NumberVoters:
     point_variances: Floats
     weights: str = "uniform"
 
+    outcome: ClassVar = Average
+
     @classmethod
     def of(cls, rows: Floats, labels: Floats, metric: Metric) -> Self:
         index = Index(rows, metric)
@@ -132,14 +155,10 @@ class NumberVoters:
             index, labels, means, np.bincount(points, (labels - means[points]) ** 2) / counts
         )
 
-    def weighted(self, weights: str, class_weight: str | None = None) -> Self:
-        """The same voters and index, counted in another way. There are no classes to weight."""
+    def weighted(self, weights: str) -> Self:
+        """The same voters and index, counted in another way."""
         check_choice("weights", weights, WEIGHTS)
         return replace(self, weights=weights)
-
-    def moved_to(self, rows: Floats, metric: Metric) -> Self:
-        """The same labels at other coordinates."""
-        return self.of(rows, self.labels, metric)
 
     def votes(self, neighbors: Neighbors, k: int, absent: Integers | None = None) -> Floats:
         """Each point's vote, which does not depend on who is absent."""
@@ -161,3 +180,4 @@ class NumberVoters:
 
 
 Voters = ClassVoters | NumberVoters
+Outcome = Election | Average

@@ -5,7 +5,6 @@ Both hold the same JSON, which docs/workspace-format.md describes. A link has it
 
 import base64
 import codecs
-import math
 import re
 import zlib
 from collections.abc import Mapping
@@ -113,15 +112,11 @@ class Workspace:
         return token
 
     def _encoded(self, *, with_table: bool) -> bytes:
-        settings = self.settings
-        if settings.p == math.inf:  # which JSON cannot hold
-            metric = settings.metric.replace("minkowski", "chebyshev")
-            settings = replace(settings, metric=metric, p=2)
         document = {
             "format": FORMAT,
             "version": VERSION,
             "sample": self.sample,
-            "settings": vars(settings),
+            "settings": vars(self.settings),
             "columns": _decisions(self),
             "guesses": {part: _saved_guesses(each) for part, each in vars(self.guesses).items()},
             "declared_roles": self.training.attrs.get(DECLARED_ROLES, {}),

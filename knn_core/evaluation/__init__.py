@@ -2,7 +2,7 @@
 
 from knn_core.evaluation.audit import Finding, audit
 from knn_core.evaluation.every_k import KCurve, k_curve, leave_one_out
-from knn_core.evaluation.held_out import evaluate
+from knn_core.evaluation.exam import evaluate
 from knn_core.evaluation.scores import Evaluation
 from knn_core.evaluation.tuning import Tuning, tune
 

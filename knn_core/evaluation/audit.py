@@ -10,14 +10,17 @@ import pandas as pd
 from knn_core.arrays import Array, Integers
 from knn_core.errors import counted
 from knn_core.evaluation.column_weights import relevance
-from knn_core.evaluation.folds import find_copies
-from knn_core.evaluation.held_out import evaluate
-from knn_core.evaluation.leaving_out import LeavingOut
+from knn_core.evaluation.exam import evaluate
 from knn_core.evaluation.scores import Evaluation
 from knn_core.messages import listed, quoted
 from knn_core.search import Neighbors
+from knn_core.space import SpaceSettings
 from knn_core.table import Settings, TableModel
 from knn_core.table.dataset import Dataset
+from knn_core.table.fit import Fit
+from knn_core.table.folds import find_copies
+from knn_core.table.leaving_out import LeavingOut
+from knn_core.voting import ClassVoters
 
 ENOUGH_ROWS = 30
 SUSPECTS, SAMPLED_ROWS, INSPECTED_ROWS = 8, 2000, 50_000
@@ -69,11 +72,10 @@ def _leaks(model: TableModel) -> Iterator[Finding]:
 
 def _error_alone(dataset: Dataset) -> float:
     """The leave-one-out error, as a share of the error from always guessing the same."""
-    rows = np.arange(len(dataset.rows))[:: len(dataset.rows) // SAMPLED_ROWS + 1]
-    labels = dataset.labels[rows]
-    usual = 1 - np.bincount(labels).max() / len(rows) if dataset.classes else labels.std()
-    error = LeavingOut(dataset.fit(Settings(), rows).voters).errors(1).mean()
-    return float(error / usual) if usual else 1.0
+    sample, task = dataset.only(dataset.shuffled[:SAMPLED_ROWS]), dataset.task
+    answers = LeavingOut(Fit.of(sample, SpaceSettings()).voters).answers(1)
+    usual = task.errors(np.array(task.constant_guess(sample.labels)), sample.labels).mean()
+    return float(task.errors(answers, sample.labels).mean() / usual) if usual else 1.0
 
 
 def _dominance(model: TableModel) -> Iterator[Finding]:
@@ -81,8 +83,7 @@ def _dominance(model: TableModel) -> Iterator[Finding]:
     if len(dataset.features) < 2 or len(dataset.rows) < 10 or settings.scaling == "standard":
         return
     rows = index.rows[dataset.shuffled[:SAMPLED_ROWS]]
-    gaps = np.abs(index.metric.gaps(rows, np.roll(rows, 1, axis=0)))
-    parts = ((gaps / (gaps.max() or 1)) ** min(index.metric.power, 2)).sum(axis=0)
+    parts = model.fitted.space.parts(rows, np.roll(rows, 1, axis=0)).sum(axis=0)
     share = parts.max() / (parts.sum() or 1)
     name = dataset.features[parts.argmax()].name
     if share > 0.5 + 0.85 / len(parts) and not settings.column_weights:
@@ -96,17 +97,8 @@ def _dominance(model: TableModel) -> Iterator[Finding]:
 
 
 def _no_gain(evaluation: Evaluation) -> Iterator[Finding]:
-    scores = evaluation.scores
-    if evaluation.classes is None:
-        useless, guess = scores["rmse"] >= 0.98 * scores["baseline_rmse"], "the average"
-    else:
-        luck = (scores["accuracy"] - scores["accuracy_low"]) * 0.8
-        useless, guess = (
-            scores["accuracy"] - luck <= scores["baseline_accuracy"] < 1,
-            "the commonest class",
-        )
-    if useless:
-        message = f"The model is not clearly better than always guessing {guess}."
+    if not evaluation.beats_baseline:
+        message = "The model is not clearly better than always guessing the same."
         yield Finding("no gain", message, "Tune for me")
 
 
@@ -150,13 +142,14 @@ def _mislabels(model: TableModel, evaluation: Evaluation) -> Iterator[Finding]:
     if classes is None or len(dataset.rows) < 20 or evaluation.scores["balanced_accuracy"] < 0.8:
         return
     jury = min(JURY, len(dataset.rows) // 4)
-    voters = model.fitted.voters.weighted("uniform")
+    voters = model.fitted.voters
+    assert isinstance(voters, ClassVoters)
 
     def outvote(neighbors: Neighbors, absent: Integers) -> tuple[Array, ...]:
         own = np.arange(len(absent)), dataset.labels[absent]
-        winners, shares = voters.vote(neighbors, jury, absent)[:2]
-        nearest_agree = voters.vote(neighbors, jury // 2, absent)[1][own] > 0
-        return winners, shares.max(axis=1), shares[own], nearest_agree, neighbors.radius(jury)
+        vote = voters.vote(neighbors, jury, absent)
+        nearest_agree = voters.vote(neighbors, jury // 2, absent).shares[own] > 0
+        return vote.answers, vote.share, vote.shares[own], nearest_agree, neighbors.radius(jury)
 
     rows = np.sort(dataset.shuffled[:INSPECTED_ROWS])
     winners, lead, support, nearest_agree, radii = LeavingOut(voters).measure(rows, jury, outvote)

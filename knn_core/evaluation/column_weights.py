@@ -4,8 +4,9 @@ import numpy as np
 
 from knn_core.arrays import Array, Floats, Integers
 from knn_core.search import Neighbors
-from knn_core.table import Settings
+from knn_core.space import SpaceSettings
 from knn_core.table.dataset import Dataset
+from knn_core.table.fit import Fit
 
 PAIRED_GAPS = 1_500_000
 PAIRS_EACH = 40
@@ -51,7 +52,11 @@ def neighborhood_weights(dataset: Dataset, rows: Integers, groups: Integers) -> 
     This is neighbourhood components analysis with one weight per column: a row picks a neighbour
     with a chance that falls off as exp(-distance), and the weights climb towards right picks.
     """
-    fit = dataset.fit(Settings(metric="manhattan"), rows)
+    fit, firsts = (
+        Fit.of(dataset.only(rows), SpaceSettings(metric="manhattan")),
+        rows.argsort().argsort(),
+    )
+    rows = np.sort(rows)
     index, width = fit.voters.index, len(dataset.features)
     count, each = (
         min(len(rows), max(PAIRED_GAPS // (PAIRS_EACH * width), 50), 1500),
@@ -61,15 +66,15 @@ def neighborhood_weights(dataset: Dataset, rows: Integers, groups: Integers) -> 
     def nearest(neighbors: Neighbors) -> tuple[Array, ...]:
         return index.nearest_rows(neighbors, each)
 
-    (others,) = index.search(index.rows[:count], each, nearest)
-    gaps = np.abs(index.metric.gaps(index.rows[:count, None], index.rows[others]))
+    (others,) = index.search(index.rows[firsts[:count]], each, nearest)
+    gaps = np.abs(index.metric.gaps(index.rows[firsts[:count], None], index.rows[others]))
     gaps = np.ascontiguousarray(gaps, np.float32)
     labels, groups = dataset.labels[rows], groups[rows]
-    allowed = groups[others] != groups[:count, None]
+    allowed = groups[others] != groups[firsts[:count], None]
     if dataset.classes:
-        reward = (labels[others] == labels[:count, None]) * 1.0
+        reward = (labels[others] == labels[firsts[:count], None]) * 1.0
     else:
-        reward = -np.abs(labels[others] - labels[:count, None]) / (labels.std() or 1)
+        reward = -np.abs(labels[others] - labels[firsts[:count], None]) / (labels.std() or 1)
 
     logs = np.full(width, np.log(4 / np.sqrt(width)))
     pace = np.zeros(width)

@@ -8,17 +8,18 @@ from numpy.typing import ArrayLike
 
 from knn_core.arrays import Array, Flags, Floats, Integers
 from knn_core.errors import KNNError
-from knn_core.evaluation.folds import TOO_FEW_TO_SCORE, Groups
-from knn_core.evaluation.leaving_out import LeavingOut, answers_at
 from knn_core.evaluation.scores import wilson_interval
-from knn_core.search import Metric, Neighbors
+from knn_core.search import Neighbors
+from knn_core.space import space_named
 from knn_core.table import TableModel
+from knn_core.table.folds import TOO_FEW_TO_SCORE
+from knn_core.table.leaving_out import LeavingOut, answers_at
+from knn_core.table.tasks import Score
+from knn_core.table.tasks.classification import ACCURACY
 from knn_core.validation import as_classes, as_labels, as_matrix, check_k
-from knn_core.voting import ClassVoters
+from knn_core.voting import ClassVoters, Voters
 
 MOST_K = 50
-CURVE_ROWS = 3000
-CURVE_NEIGHBORS = 3_000_000
 
 
 def leave_one_out(
@@ -44,7 +45,8 @@ def leave_one_out(
         raise KNNError("Leaving one row out needs at least two rows. Add more.")
     max_k = min(MOST_K, len(rows) - 1) if max_k is None else max_k
     ks = range(1, check_k(max_k, len(rows) - 1, "max_k", "once one is left out") + 1)
-    voters = ClassVoters.of(rows, labels, len(classes), Metric.named(metric, p))
+    placement = space_named(metric, p).of_numbers(p)
+    voters = ClassVoters.of(placement.place(rows), labels, len(classes), placement.metric)
     voters = voters.weighted(weights, class_weight)
     (answers,) = LeavingOut(voters).measure(
         np.arange(len(rows)), max_k, lambda near, absent: answers_at(voters, near, ks, absent)
@@ -54,66 +56,61 @@ def leave_one_out(
 
 @dataclass(frozen=True)
 class KCurve:
-    """Accuracy against k; or, where the label is a number, root mean squared error."""
+    """The model's headline score against k."""
 
+    score: Score
     ks: Integers
     training: Floats  # each row votes for itself, which flatters
     held_out: Floats
-    interval: Floats | None  # (2, ks) 95%, when only a sample of rows was scored
+    interval: Floats | None  # (2, ks) 95%, for the accuracy of a sample of rows
     baseline: float
     best_k: int
     rows: int
-    is_error: bool
+
+    def at(self, k: int) -> float | None:
+        """The held-out score, if this k is on the curve."""
+        return float(self.held_out[self.ks == k][0]) if k in self.ks else None
 
     def suggestion(self, k: int) -> int:
         """The best k; or this one, if it does just as well."""
-        return (
-            k
-            if k <= len(self.ks) and self.held_out[k - 1] == self.held_out[self.best_k - 1]
-            else self.best_k
-        )
+        return k if self.at(k) == self.at(self.best_k) else self.best_k
 
 
-def k_curve(model: TableModel, groups: Groups | None = None) -> KCurve:
-    """Score every k from 1 to 50, leaving out each row with its copies and group.
-
-    The scales are those of the whole table.
-    """
-    dataset, voters = model.dataset, model.fitted.voters
-    groups = groups or Groups.of(dataset)
-    leaving = LeavingOut(voters, groups.ids_of())
-    if leaving.largest_k < 1:
+def k_curve(model: TableModel) -> KCurve:
+    """Score every k from 1 to 50 on held-out rows, with the scales of the whole table."""
+    dataset, held_out, settings = model.dataset, model.fitted.held_out, model.settings
+    if held_out.largest_k < 1:
         raise KNNError(TOO_FEW_TO_SCORE)
-    ks = range(1, min(MOST_K, leaving.largest_k) + 1)
-    rows = leaving.affordable(dataset.shuffled[:CURVE_ROWS], CURVE_NEIGHBORS)
+    score, truth = dataset.task.headline(settings), held_out.truth
+    ks = list(range(1, min(MOST_K, held_out.largest_k) + 1))
 
-    def summarise(neighbors: Neighbors) -> tuple[Array, ...]:
-        absent = rows[neighbors.queries]
-        others = leaving.others(neighbors, absent, ks[-1])
-        return answers_at(voters, neighbors, ks) + answers_at(voters, others, ks, absent)
+    def every_answer(voters: Voters, near: Neighbors, absent: Integers | None) -> tuple[Array]:
+        return answers_at(voters, near, ks, absent)
 
-    answers = voters.index.search(voters.index.rows[rows], ks[-1] + leaving.extra_depth, summarise)
-    labels = dataset.labels
-    if dataset.classes:
-        seen, unseen = np.mean(np.equal(answers, labels[rows, None]), axis=1)
-        baseline = dataset.classes.counts.max() / len(labels)
-        # Below every other k, but in their own order, in case each k gives up some class.
-        merit = np.where(_gives_up_a_class(answers[1], labels[rows]), unseen - 2, unseen)
-    else:
-        seen, unseen = np.sqrt(np.mean(np.subtract(answers, labels[rows, None]) ** 2, axis=1))
-        baseline, merit = labels.std(), -unseen
+    voters = model.voters
+    (answers,) = held_out.measure(settings, ks[-1], every_answer)
+    (own_answers,) = voters.index.search(
+        voters.index.rows[held_out.rows], ks[-1], lambda near: every_answer(voters, near, None)
+    )
+    unseen, seen = (
+        np.array([score.of(at_k, truth) for at_k in each.T]) for each in (answers, own_answers)
+    )
+    merit = -unseen if score.is_error else unseen
+    if dataset.classes:  # such a k ranks below all others, which still leaves them in order
+        merit = merit - 2 * _gives_up_a_class(answers, truth)
     # Among equally good values of k, the middle one is farthest from doing worse.
     best = np.flatnonzero(merit == merit.max())
-    is_sample = dataset.classes is not None and len(rows) < len(labels)
+    is_sample = score is ACCURACY and len(truth) < len(dataset.rows)
+    guess = dataset.task.constant_guess(dataset.labels)
     return KCurve(
+        score=score,
         ks=np.array(ks),
         training=seen,
         held_out=unseen,
-        interval=np.array(wilson_interval(unseen, len(rows))) if is_sample else None,
-        baseline=float(baseline),
+        interval=np.array(wilson_interval(unseen, len(truth))) if is_sample else None,
+        baseline=score.of(np.full(len(dataset.rows), guess), dataset.labels),
         best_k=ks[best[(len(best) - 1) // 2]],
-        rows=len(rows),
-        is_error=dataset.classes is None,
+        rows=len(truth),
     )
 
 

@@ -1,17 +1,28 @@
 """Scores, from what was predicted for held-out rows and what was true."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from knn_core.arrays import Array, Floats, Integers
 from knn_core.estimators import r_squared
+from knn_core.messages import Message
 from knn_core.table import Settings
+from knn_core.table.tasks import Score
+from knn_core.table.tasks.classification import ACCURACY, BALANCED_ACCURACY
+from knn_core.table.tasks.regression import RMSE
 
 Z_95 = 1.96
+
+
+class Roc(NamedTuple):
+    false_positive_rates: Floats
+    true_positive_rates: Floats
+    area: float
 
 
 def wilson_interval(share: Any, count: float) -> tuple[Any, Any]:
@@ -22,53 +33,92 @@ def wilson_interval(share: Any, count: float) -> tuple[Any, Any]:
 
 
 @dataclass(frozen=True)
-class Evaluation:
-    """Predictions for rows that the model had not seen. Classes are numbered by `classes`."""
+class Evaluation(ABC):
+    """Predictions for rows that the model had not seen."""
 
-    method: str
+    method: Message
     source: pd.DataFrame  # the table that the scored rows are from
     rows: Integers  # their positions in it
     actual: Array
     predicted: Array
-    shares: Floats | None  # (rows, trained classes); None, like `classes`, for a number label
-    classes: Array | None
     baseline: float  # the commonest training class, or the mean training label
     independent_rows: int  # rows held out together count once towards the interval
     settings: Settings
+    headline: Score
     notices: tuple[str, ...]
+
+    @property
+    @abstractmethod
+    def scores(self) -> dict[str, float]:
+        """Every score, by its key."""
+
+    @property
+    @abstractmethod
+    def beats_baseline(self) -> bool:
+        """Whether the model is clearly better than always guessing the same."""
+
+    @abstractmethod
+    def mistakes(self) -> Integers:
+        """Which scored rows were predicted wrongly, the most confidently or most widely first."""
+
+    @abstractmethod
+    def as_labels(self, answers: Array) -> Array:
+        """Entries of `actual` or `predicted` as the user would write them."""
+
+    def _baseline_score(self, score: Score) -> float:
+        return score.of(np.full(len(self.actual), self.baseline), self.actual)
+
+
+@dataclass(frozen=True)
+class NumberEvaluation(Evaluation):
+    @cached_property
+    def scores(self) -> dict[str, float]:
+        return {
+            "rmse": RMSE.of(self.predicted, self.actual),
+            "mae": float(np.abs(self.predicted - self.actual).mean()),
+            "r2": r_squared(self.actual, self.predicted),
+            "baseline_rmse": self._baseline_score(RMSE),
+        }
+
+    @property
+    def beats_baseline(self) -> bool:
+        return self.scores["rmse"] < 0.98 * self.scores["baseline_rmse"]  # 2% can be luck
+
+    def mistakes(self) -> Integers:
+        return np.argsort(-np.abs(self.predicted - self.actual), kind="stable")
+
+    def as_labels(self, answers: Array) -> Array:
+        return answers
+
+
+@dataclass(frozen=True)
+class ClassEvaluation(Evaluation):
+    classes: Array  # which `actual` and `predicted` number; a test table's new ones come last
+    shares: Floats  # (rows, trained classes)
 
     @cached_property
     def scores(self) -> dict[str, float]:
-        """`accuracy` (with `_low` and `_high`), `balanced_accuracy` and `baseline_accuracy`; or
-        `rmse`, `mae`, `r2` and `baseline_rmse`."""
-        if self.classes is None:
-            errors = self.predicted - self.actual
-            return {
-                "rmse": float(np.sqrt(np.mean(errors**2))),
-                "mae": float(np.abs(errors).mean()),
-                "r2": r_squared(self.actual, self.predicted),
-                "baseline_rmse": float(np.sqrt(np.mean((self.actual - self.baseline) ** 2))),
-            }
-        accuracy = float(np.mean(self.actual == self.predicted))
+        accuracy = ACCURACY.of(self.predicted, self.actual)
         low, high = wilson_interval(accuracy, self.independent_rows)
         return {
             "accuracy": accuracy,
             "accuracy_low": max(float(low), 0.0),
             "accuracy_high": min(float(high), 1.0),
-            "balanced_accuracy": float(self.per_class()["recall"].mean()),
-            "baseline_accuracy": float(np.mean(self.actual == self.baseline)),
+            "balanced_accuracy": BALANCED_ACCURACY.of(self.predicted, self.actual),
+            "baseline_accuracy": self._baseline_score(ACCURACY),
         }
 
     @property
-    def headline(self) -> str:
-        """The name of the score that these settings aim at."""
-        if self.classes is None:
-            return "rmse"
-        return "balanced_accuracy" if self.settings.class_weight else "accuracy"
+    def beats_baseline(self) -> bool:
+        scores = self.scores
+        luck = (scores["accuracy"] - scores["accuracy_low"]) * 0.8  # a one-sided 95% margin
+        return not scores["accuracy"] - luck <= scores["baseline_accuracy"] < 1
+
+    def as_labels(self, answers: Array) -> Array:
+        return self.classes.take(answers)
 
     def confusion(self) -> pd.DataFrame:
         """Counts of rows, with the true class down the side and the predicted one across."""
-        assert self.classes is not None, "a number has no classes to confuse"
         count = len(self.classes)
         cells = np.bincount(self.actual * count + self.predicted, minlength=count**2)
         return pd.DataFrame(cells.reshape(count, count), self.classes, self.classes)
@@ -81,26 +131,18 @@ class Evaluation:
         scores = {"precision": right / predicted, "recall": right / rows}
         return pd.DataFrame({"rows": rows, **scores, "f1": 2 * right / (rows + predicted)})
 
-    def roc(self, code: int) -> tuple[Floats, Floats, float] | None:
-        """False and true positive rates for one class against the rest, and the area under them."""
+    def roc(self, code: int) -> Roc | None:
+        """One class against the rest; None if the scored rows lack either."""
         positive = self.actual == code
-        if (
-            self.shares is None
-            or code >= self.shares.shape[1]
-            or positive.all()
-            or not positive.any()
-        ):
+        if code >= self.shares.shape[1] or positive.all() or not positive.any():
             return None
         levels = np.unique(-self.shares[:, code].round(9), return_inverse=True)[1]
         false, true = (
             np.append(0, np.bincount(levels, side).cumsum() / side.sum())
             for side in (~positive, positive)
         )
-        return false, true, float(np.trapezoid(true, false))
+        return Roc(false, true, float(np.trapezoid(true, false)))
 
     def mistakes(self) -> Integers:
-        """Which scored rows were predicted wrongly, the most confidently or most widely first."""
-        if self.shares is None:
-            return np.argsort(-np.abs(self.predicted - self.actual), kind="stable")
         wrong = np.flatnonzero(self.actual != self.predicted)
         return wrong[np.argsort(-self.shares[wrong].max(axis=1), kind="stable")]

@@ -10,14 +10,14 @@ import numpy as np
 from knn_core import progress
 from knn_core.arrays import Array, Floats, Integers
 from knn_core.evaluation.column_weights import neighborhood_weights, relevance
-from knn_core.evaluation.folds import Groups
-from knn_core.evaluation.held_out import Exam, Split
-from knn_core.evaluation.leaving_out import LeavingOut
+from knn_core.evaluation.exam import Exam, Split
 from knn_core.evaluation.scores import Evaluation
 from knn_core.search import Neighbors
 from knn_core.table import Settings, TableModel
 from knn_core.table.dataset import Dataset
-from knn_core.voting import WEIGHTS, ClassVoters, Voters
+from knn_core.table.fit import Fit
+from knn_core.table.leaving_out import LeavingOut
+from knn_core.voting import WEIGHTS
 
 KS = (1, 2, 3, 4, 5, 7, 9, 12, 15, 20, 27, 40)
 MOST_SCORED, MOST_VOTERS, MOST_CELLS = 2500, 50_000, 3_000_000
@@ -33,9 +33,9 @@ class Tuning:
     @property
     def helps(self) -> bool:
         """Whether the search changed something, and did no worse on unseen rows."""
-        name = self.before.headline
-        gain = self.after.scores[name] - self.before.scores[name]
-        return bool(self.changes()) and (gain <= 0 if name == "rmse" else gain >= 0)
+        score = self.before.headline
+        gain = self.after.scores[score.key] - self.before.scores[score.key]
+        return bool(self.changes()) and (gain <= 0 if score.is_error else gain >= 0)
 
     def changes(self) -> dict[str, tuple[Any, Any]]:
         """The settings that differ, each as (old, new)."""
@@ -53,7 +53,7 @@ def tune(model: TableModel, *, test: Any = None, split: Split | None = None) -> 
     found: list[Settings] = []
 
     def choose(rows: Integers) -> Settings:
-        found.append(best_settings(dataset, exam.groups, start, rows))
+        found.append(best_settings(dataset, start, rows))
         return found[-1]
 
     with progress.part(0, 0.05):
@@ -65,58 +65,42 @@ def tune(model: TableModel, *, test: Any = None, split: Split | None = None) -> 
     return Tuning(best, before, replace(after, settings=best))
 
 
-def best_settings(dataset: Dataset, groups: Groups, start: Settings, rows: Integers) -> Settings:
+def best_settings(dataset: Dataset, start: Settings, rows: Integers) -> Settings:
     """The settings that do best on these rows, which are all that the search looks at."""
     rows = rows[: min(MOST_VOTERS, max(MOST_CELLS // len(dataset.features), 2000))]
-    together = groups.ids_of(rows)
+    together = dataset.groups.ids_of(np.sort(rows))
     largest_k = len(rows) - (1 if together is None else np.bincount(together).max())
     if largest_k < 1:
-        return replace(start, k=min(start.k, len(rows)))
+        return start.for_voters(len(rows))
     ks = [k for k in sorted({*KS, start.k}) if k <= largest_k]
+    part = dataset.only(rows)
     countings = list(product(WEIGHTS, ks))
 
     def best_counting(space: Settings) -> tuple[float, Settings]:
-        voters = dataset.fit(space, rows).voters
-        weighted = {weights: voters.weighted(weights, start.class_weight) for weights in WEIGHTS}
+        fit = Fit.of(part, space)
+        weighted = {weights: fit.counting(replace(start, weights=weights)) for weights in WEIGHTS}
 
         def losses(neighbors: Neighbors, absent: Integers) -> tuple[Array]:
-            return (np.array([_loss(weighted[w], neighbors, k, absent) for w, k in countings]).T,)
+            outcomes = (weighted[w].vote(neighbors, k, absent) for w, k in countings)
+            return (np.array([part.task.losses(each, part.labels[absent]) for each in outcomes]).T,)
 
-        leaving = LeavingOut(voters, together)
-        scored = leaving.affordable(np.arange(len(rows))[:MOST_SCORED], MOST_NEIGHBORS)
+        leaving = LeavingOut(fit.voters, together)
+        scored = leaving.affordable(part.shuffled[:MOST_SCORED], MOST_NEIGHBORS)
         importance = None
         if dataset.classes and start.class_weight:
-            importance = 1 / dataset.classes.counts[dataset.labels[rows[scored]]]
+            importance = 1 / dataset.classes.counts[part.labels[scored]]
         means = np.average(leaving.measure(scored, ks[-1], losses)[0], axis=0, weights=importance)
         weights, k = countings[int(means.argmin())]
         return round(float(means.min()), 12), replace(space, weights=weights, k=k)
 
-    results = progress.each(list(_spaces(dataset, groups, start, rows)), best_counting)
+    results = progress.each(list(_spaces(dataset, start, rows)), best_counting)
     return min(results, key=lambda result: result[0])[1]
 
 
-def _loss(voters: Voters, neighbors: Neighbors, k: int, absent: Integers) -> Floats:
-    """Squared error; for classes, of the vote shares (Brier's score).
-
-    Right or wrong is too coarse to rank settings on few rows, and picks worse ones.
-    """
-    truth: Array = voters.labels[absent]
-    answers, shares = voters.vote(neighbors, k, absent)[:2]
-    if isinstance(voters, ClassVoters):
-        shares[np.arange(len(truth)), truth] -= 1
-        errors = shares
-    else:
-        errors = ((answers - truth) / (voters.labels.std() or 1))[:, None]
-    squares: Floats = np.einsum("qc,qc->q", errors, errors)
-    return squares
-
-
-def _spaces(
-    dataset: Dataset, groups: Groups, start: Settings, rows: Integers
-) -> Iterator[Settings]:
+def _spaces(dataset: Dataset, start: Settings, rows: Integers) -> Iterator[Settings]:
     """The ways to measure distance that are worth trying, the present one first."""
     yield start
-    learnt = neighborhood_weights(dataset, rows, groups.ids)
+    learnt = neighborhood_weights(dataset, rows, dataset.groups.ids)
     alone = np.sqrt(relevance(dataset, rows) + 1 / len(rows))
     scalings = ("standard", "minmax") if not dataset.features[0].is_category else ("standard",)
     options: list[tuple[str, Floats | None]] = [

@@ -1,29 +1,32 @@
 """The axes of a flat view: where rows fall along one, and what a place on it means."""
 
-import math
 from abc import ABC, abstractmethod
 from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
 
-from knn_core.arrays import Floats, Integers
+from knn_core.arrays import Array, Floats, Integers
 from knn_core.evaluation.column_weights import relevance
-from knn_core.evaluation.leaving_out import LeavingOut
-from knn_core.table import Settings, TableModel
+from knn_core.messages import Message
+from knn_core.space import SpaceSettings
+from knn_core.table import TableModel
 from knn_core.table.categories import EMPTY, UNSEEN
 from knn_core.table.dataset import Dataset
+from knn_core.table.fit import Fit
+from knn_core.table.leaving_out import LeavingOut
 from knn_core.table.queries import Queries
 
 MOST_TICKS = 24
 MARGIN = 0.08
+SAMPLED_CELLS = 400_000
 
 
 class Axis(ABC):
     title: str
     range: tuple[float, float]
     ticks: list[str] | None = None  # the names at 0, 1, 2 and so on, for categories
-    unit_step: Floats | None = None  # what one unit along the axis adds to the coordinates
+    moves: tuple[int, ...] = ()  # the features that change along it
 
     @abstractmethod
     def place_rows(self, rows: Integers) -> Floats:
@@ -38,12 +41,8 @@ class Axis(ABC):
         """Where the query that the view passes through falls."""
 
     @abstractmethod
-    def move(self, points: Floats, places: Floats, columns: list[int] | None) -> None:
-        """Move copies of the anchor (of just `columns`, if given) to these places."""
-
-    @abstractmethod
-    def set_value(self, values: Floats, place: float) -> None:
-        """Move the anchor's original values to a place."""
+    def move(self, values: list[Array], places: Floats) -> None:
+        """Move copies of the anchor, which are an array for each feature, to these places."""
 
     def cells(self, count: int) -> Floats:
         """The middles of equal cells that cover the range."""
@@ -51,18 +50,15 @@ class Axis(ABC):
         low, high = self.range
         return low + (np.arange(count) + 0.5) * (high - low) / count
 
-    def _rounded(self, value: float, span: float) -> float:
-        """To about a pixel, so that a click gives 12.84 and not 12.8391627."""
-        return round(value, 2 - math.floor(math.log10(span or 1)))
-
 
 class FeatureAxis(Axis):
     def __init__(
         self, model: TableModel, name: str, anchor: Floats, queries: Queries | None
     ) -> None:
-        features, self._scaling = model.dataset.features, model.fitted.scaling
+        features, self._scaling = model.dataset.features, model.fitted.space.scaling
         self.column = [feature.name for feature in features].index(name)
         self._feature, self._anchor, self.title = features[self.column], anchor[self.column], name
+        self.moves = (self.column,)
         if self._feature.is_category:
             counts = np.bincount(self._feature.values - EMPTY)
             common = (
@@ -71,13 +67,11 @@ class FeatureAxis(Axis):
             )
             crowded = np.count_nonzero(counts) > MOST_TICKS
             self._codes = np.union1d(common, [int(self._anchor), *([UNSEEN] if crowded else [])])
-            self.ticks = [str(self._feature.spelled(code) or "(blank)") for code in self._codes]
+            self.ticks = [
+                str(self._feature.spelled(code) or Message("(blank)")) for code in self._codes
+            ]
             self.range = -0.5, len(self._codes) - 0.5
             return
-        self.unit_step = np.zeros(len(features))
-        self.unit_step[self.column] = (
-            self._scaling.weights[self.column] / self._scaling.spreads[self.column]
-        )
         low, *_, high = self._scaling.extremes[self.column]
         self.range = _padded(low, high, self.place_anchor())
         if queries is not None:  # take in the other queries too, unless they are far out
@@ -94,18 +88,10 @@ class FeatureAxis(Axis):
     def place_anchor(self) -> float:
         return float(self._placed(np.array([self._anchor]))[0])
 
-    def move(self, points: Floats, places: Floats, columns: list[int] | None) -> None:
-        target = self.column if columns is None else columns.index(self.column)
+    def move(self, values: list[Array], places: Floats) -> None:
         if self.ticks:
-            points[:, target] = self._codes[np.rint(places).astype(int)]
-        else:
-            points[:, target] = self._scaling.scaled(places, self.column)
-
-    def set_value(self, values: Floats, place: float) -> None:
-        if self.ticks:
-            values[self.column] = self._codes[min(max(round(place), 0), len(self._codes) - 1)]
-        else:
-            values[self.column] = self._rounded(place, self.range[1] - self.range[0])
+            places = self._codes.take(np.rint(places).astype(int), mode="clip").astype(np.float64)
+        values[self.column] = places
 
     def _placed(self, values: Floats) -> Floats:
         if not self._feature.is_category:
@@ -119,56 +105,50 @@ class ComponentAxis(Axis):
     """A principal component of the scaled number columns."""
 
     def __init__(self, model: TableModel, title: str, direction: Floats, anchor: Floats) -> None:
-        self._rows, self._scaling = model.fitted.voters.index.rows, model.fitted.scaling
-        self.title, self.unit_step, self._direction, self._anchor = (
-            title,
-            direction,
-            direction,
-            anchor,
-        )
-        places = np.einsum("rc,c->r", self._rows, direction)
+        self._dataset, self._scaling = model.dataset, model.fitted.space.scaling
+        self.title, self._direction, self._anchor = title, direction, anchor
+        self.moves = tuple(range(len(direction)))
+        places = self.place_rows(model.dataset.shuffled[: SAMPLED_CELLS // len(direction) + 2])
         self.range = _padded(places.min(), places.max(), self.place_anchor())
 
     @classmethod
     def pair(cls, model: TableModel, anchor: Floats) -> tuple["ComponentAxis", "ComponentAxis"]:
-        count = len(model.fitted.scaling.medians)
-        sample = model.fitted.voters.index.rows[
-            model.dataset.shuffled[: 400_000 // count + 2], :count
-        ]
-        _, sizes, directions = np.linalg.svd(
-            sample - sample.mean(axis=0), full_matrices=len(sample) < 2
-        )
+        scaling = model.fitted.space.scaling
+        count = len(scaling.medians)
+        rows = model.dataset.shuffled[: SAMPLED_CELLS // count + 2]
+        sample = scaling.apply(model.dataset.values(rows))[:, :count]
+        sample -= sample.mean(axis=0)
+        _, sizes, directions = np.linalg.svd(sample, full_matrices=len(sample) < 2)
         shares = np.append(sizes, 0) ** 2 / ((sizes**2).sum() or 1)
+        title = Message("component {number} ({share:.0%} of the variation)")
         first, second = (
             cls(
                 model,
-                f"component {n + 1} ({shares[n]:.0%} of the variation)",
-                np.pad(directions[n] * np.sign(directions[n].sum() or 1), (0, len(anchor) - count)),
+                title.filled(number=n + 1, share=shares[n]),
+                np.sign(each.sum() or 1) * each,
                 anchor,
             )
-            for n in (0, 1)
+            for n, each in enumerate(directions[:2])
         )
         return first, second
 
     def place_rows(self, rows: Integers) -> Floats:
-        return self._rows[rows] @ self._direction
+        return self._placed(self._dataset.values(rows))
 
     def place_queries(self, queries: Queries, positions: Integers) -> Floats:
-        return queries.points[positions] @ self._direction
+        return self._placed([column[positions] for column in queries.values])
 
     def place_anchor(self) -> float:
-        return float(self._anchor @ self._direction)
+        return float(self._placed(list(self._anchor[:, None]))[0])
 
-    def move(self, points: Floats, places: Floats, columns: list[int] | None) -> None:
-        points += (places - self.place_anchor())[:, None] * self._direction
+    def move(self, values: list[Array], places: Floats) -> None:
+        scaling, shifts = self._scaling, places - self.place_anchor()
+        for n in np.flatnonzero(scaling.weights[: len(self.moves)]).tolist():
+            step = self._direction[n] * scaling.spreads[n] / scaling.weights[n]
+            values[n] = scaling.filled(values[n], n) + shifts * step
 
-    def set_value(self, values: Floats, place: float) -> None:
-        scaling, count = self._scaling, len(self._scaling.medians)
-        weights = np.where(scaling.weights[:count] > 0, scaling.weights[:count], np.inf)
-        shift = (place - self.place_anchor()) * self._direction[:count] * scaling.spreads / weights
-        moved = scaling.filled(values[:count]) + shift
-        spans = 0.1 * np.ptp(scaling.extremes, axis=1)
-        values[:count] = list(map(self._rounded, moved, spans))
+    def _placed(self, values: list[Array]) -> Floats:
+        return self._scaling.apply(values[: len(self.moves)]) @ self._direction
 
 
 class LabelAxis(Axis):
@@ -177,7 +157,7 @@ class LabelAxis(Axis):
     def __init__(self, model: TableModel) -> None:
         self._labels, self.title = model.dataset.labels, model.target_
         if classes := model.dataset.classes:
-            self.ticks = [*classes.names, "query"]
+            self.ticks = [*classes.names, Message("query")]
             self.range = -0.5, len(self.ticks) - 0.5
         else:
             self.range = _padded(self._labels.min(), self._labels.max())
@@ -191,11 +171,8 @@ class LabelAxis(Axis):
     def place_anchor(self) -> float:
         return len(self.ticks) - 1.0 if self.ticks else sum(self.range) / 2
 
-    def move(self, points: Floats, places: Floats, columns: list[int] | None) -> None:
+    def move(self, values: list[Array], places: Floats) -> None:
         """Nothing moves: the regions are the same at every height."""
-
-    def set_value(self, values: Floats, place: float) -> None:
-        """Nothing is set: the height of a click means nothing."""
 
     def cells(self, count: int) -> Floats:
         return np.array([self.place_anchor()])
@@ -208,18 +185,18 @@ def best_axes(dataset: Dataset) -> tuple[str, ...]:
         return tuple(dataset.feature_names)
     merits = relevance(dataset, dataset.shuffled[:2000])
     shortlist = np.sort(np.argsort(-merits, kind="stable")[:6])
-    rows = dataset.shuffled[:300]
-    k = min(5, len(rows) - 1)
+    sample, task = dataset.only(dataset.shuffled[:300]), dataset.task
+    k = min(5, len(sample.rows) - 1)
+    usual = task.errors(np.array(task.constant_guess(sample.labels)), sample.labels).mean() or 1
 
     def error(pair: tuple[int, int]) -> float:
-        chosen = [features[n] for n in pair]
-        errors = LeavingOut(replace(dataset, features=chosen).fit(Settings(), rows).voters).errors(
-            k
-        )
+        chosen = [sample.features[n] for n in pair]
+        fit = Fit.of(replace(sample, features=chosen), SpaceSettings())
+        errors = task.errors(LeavingOut(fit.voters).answers(k), sample.labels)
         # Numbers make the clearer picture, so a category has to earn its place.
-        handicap = 0.03 * sum(feature.is_category for feature in chosen)
-        unit = 1 if dataset.classes else dataset.labels.std() or 1
-        return float(errors.mean() / unit + handicap - 1e-3 * merits[list(pair)].sum())
+        handicap = 0.05 * sum(feature.is_category for feature in chosen)
+        tie_break = 1e-3 * merits[list(pair)].sum()
+        return float(errors.mean() / usual + handicap - tie_break)
 
     pairs = list(combinations(shortlist.tolist(), 2))
     return tuple(features[n].name for n in (min(pairs, key=error) if k else pairs[0]))

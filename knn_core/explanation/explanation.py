@@ -1,6 +1,5 @@
 """One query's answer, taken apart."""
 
-import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -9,14 +8,15 @@ import numpy as np
 import pandas as pd
 
 from knn_core.arrays import Array, Floats, Integers
-from knn_core.errors import KNNError, counted
+from knn_core.errors import KNNError
 from knn_core.explanation.ranking import Ranking, rank, ranking_table
-from knn_core.messages import quoted
+from knn_core.explanation.sentences import sentence
+from knn_core.messages import Message
 from knn_core.search import Neighbors
 from knn_core.table import TableModel
 from knn_core.table.queries import Queries
 from knn_core.validation import check_k
-from knn_core.voting import Election
+from knn_core.voting import Election, Outcome
 
 STRIP_K = 50
 SHOWN_PAST_K = 8  # of the rows that share the last seat
@@ -31,7 +31,11 @@ def explain(
     """
     batch = model.read(queries)
     if not 0 <= position < len(batch.frame):
-        raise KNNError(f"position must be from 0 to {len(batch.frame) - 1}, not {position}.")
+        raise KNNError(
+            "position must be from 0 to {last}, not {position}.",
+            last=len(batch.frame) - 1,
+            position=position,
+        )
     if batch.blank[position]:
         raise KNNError(
             "Every feature of this query is blank, so it has no neighbours. Fill one in."
@@ -52,18 +56,23 @@ class Explanation:
 
     @property
     def point(self) -> Floats:
-        """The query's coordinates, in the order of the dataset's features."""
+        """Where the query is in the model's space."""
         point: Floats = self.queries.points[self.position]
         return point
 
+    @property
+    def values(self) -> Floats:
+        """The query's numbers and category codes, in the order of the dataset's features."""
+        return np.array([column[self.position] for column in self.queries.values], np.float64)
+
     @cached_property
-    def outcome(self) -> tuple[Array, ...]:
-        """The Election or Average for this query alone."""
-        return self.model.fitted.voters.vote(self._voting, self.model.settings.k, self.absent)
+    def outcome(self) -> Outcome:
+        """For this query alone."""
+        return self.model.voters.vote(self._voting, self.model.settings.k, self.absent)
 
     @property
     def answer(self) -> Any:
-        return self.model.dataset.as_labels(self.outcome[0]).tolist()[0]
+        return self.model.dataset.task.as_labels(self.outcome.answers).tolist()[0]
 
     @property
     def radius(self) -> float:
@@ -78,7 +87,7 @@ class Explanation:
 
     def ranking(self, count: int) -> Ranking:
         """The nearest rows, as flat arrays."""
-        voters, spare = self.model.fitted.voters, self.absent is not None
+        voters, spare = self.model.voters, self.absent is not None
         count = min(count + spare, len(voters.labels))
         neighbors = self._near if count <= self._depth else self._search(count)
         ranking = rank(voters, neighbors, self.model.settings.k, count, self.absent)
@@ -110,45 +119,22 @@ class Explanation:
         shares = pd.Series(self.outcome.shares[0], self.model.classes_)
         return shares[shares > 0].sort_values(ascending=False, kind="stable")
 
-    def sentence(self) -> str:
+    def sentence(self) -> Message:
         """The answer and its reason, in plain words."""
-        settings = self.model.settings
-        nearest = "the nearest row" if self.seated == 1 else f"the {self.seated:,} nearest rows"
-        if self.seated > settings.k:
-            nearest += f" (some are equally near, so they share {counted(settings.k, 'seat')})"
-        if not isinstance(self.outcome, Election):
-            weighted = "weighted " * (settings.weights == "distance")
-            return (
-                f"{self.answer:.4g} is the {weighted}average {quoted(self.model.target_)} of "
-                f"{nearest}, give or take {self.outcome[1][0]:.3g}."
-            )
-        shares, winner = self.vote_shares(), quoted(self.answer)
-        if len(shares) == 1:
-            return f"{winner} wins: it has every vote from {nearest}."
-        rival = quoted(self.model.dataset.as_labels(np.array([self.runner_up])).iloc[0])
-        if self.outcome.tied[0]:
-            return (
-                f"{winner} and {rival} are level, with {shares.iloc[0]:.0%} of the vote each from "
-                f"{nearest}. A tie goes to the class with the nearest voter, then the larger "
-                f"class, then the first in sort order: here {winner}."
-            )
-        return (
-            f"{winner} wins with {shares.iloc[0]:.0%} of the vote from {nearest}. "
-            f"{rival} is next, with {shares.iloc[1]:.0%}."
-        )
+        return sentence(self)
 
     def by_k(self) -> pd.Series:
         """The answer at every k from 1 to 50, or to this k."""
-        voters = self.model.fitted.voters
+        voters = self.model.voters
         most = min(len(voters.labels) - (self.absent is not None), STRIP_K)
         ks = sorted({*range(1, most + 1), self.model.settings.k})
         answers = [voters.vote(self._voting, k, self.absent).answers[0] for k in ks]
-        return self.model.dataset.as_labels(np.array(answers)).set_axis(pd.Index(ks, name="k"))
+        return self.model.dataset.task.as_labels(np.array(answers)).set_axis(pd.Index(ks, name="k"))
 
     @cached_property
     def runner_up(self) -> int | None:
         """The code of the class with the next most votes, or else with the next nearest row."""
-        voters = self.model.fitted.voters
+        voters = self.model.voters
         if (
             not isinstance(self.outcome, Election)
             or np.count_nonzero(np.bincount(voters.labels)) < 2
@@ -160,53 +146,29 @@ class Explanation:
             return int(shares.argmax())
         return int(voters.labels[self._nearest_where(voters.labels != self.outcome.answers[0])])
 
-    def gaps(self, rows: Integers) -> Floats:
-        """The scaled gap from each of these voting rows to the query, (rows, features)."""
-        index = self.model.fitted.voters.index
-        return index.metric.gaps(self.point, index.rows[rows])
-
     def distance_shares(self, rows: Integers) -> pd.DataFrame:
-        """Each feature's part of the distance to each row. A row's parts add up to its distance.
-
-        A part is the distance times the feature's share of the sum of powers. Chebyshev has no
-        such sum, so there the largest gaps split the whole distance.
-        """
-        metric, sizes = self.model.fitted.voters.index.metric, np.abs(self.gaps(rows))
-        largest = sizes.max(axis=1, keepdims=True)
-        relative = np.divide(sizes, largest, out=np.ones_like(sizes), where=largest > 0)
-        terms = (relative == 1) * 1.0 if metric.power == math.inf else relative**metric.power
-        parts = metric.length(sizes)[:, None] * terms / terms.sum(axis=1, keepdims=True)
-        names = [feature.name for feature in self.model.dataset.features]
-        table = pd.DataFrame(parts, pd.Index(self.model.dataset.rows[rows] + 1, name="row"), names)
-        return table[self.model.features_]
+        """Each feature's part of the distance to each voting row. A row's parts add up to it."""
+        model = self.model
+        parts = model.fitted.space.parts(self.point, model.voters.index.rows[rows])
+        names = [feature.name for feature in model.dataset.features]
+        table = pd.DataFrame(parts, pd.Index(model.dataset.rows[rows] + 1, name="row"), names)
+        return table[model.features_]
 
     def comparison(self, row: int) -> pd.DataFrame:
         """The query beside one voting row, feature by feature, in original units."""
         dataset, parts = self.model.dataset, self.distance_shares(np.array([row])).iloc[0]
         places = [self.queries.places[name] for name in parts.index]
-        return pd.DataFrame(
-            {
-                "query": self.queries.frame.iloc[[self.position], places]
-                .astype(object)
-                .iloc[0]
-                .to_numpy(),
-                "row": dataset.frame.iloc[[dataset.rows[row]]][parts.index]
-                .astype(object)
-                .iloc[0]
-                .to_numpy(),
-                "distance": parts.to_numpy(),
-            },
-            parts.index,
-        )
+        query = self.queries.frame.iloc[[self.position], places].to_numpy(object)[0]
+        other = dataset.frame.iloc[[dataset.rows[row]]][parts.index].to_numpy(object)[0]
+        return pd.DataFrame({"query": query, "row": other, "distance": parts}, parts.index)
 
     def contrast(self) -> tuple[int, int] | None:
         """The nearest voting row of the winning class, and that of the runner-up."""
         if self.runner_up is None:
             return None
-        labels = self.model.fitted.voters.labels
-        return self._nearest_where(labels == self.outcome[0][0]), self._nearest_where(
-            labels == self.runner_up
-        )
+        labels = self.model.voters.labels
+        winner, rival = labels == self.outcome.answers[0], labels == self.runner_up
+        return self._nearest_where(winner), self._nearest_where(rival)
 
     def _nearest_where(self, wanted: Array) -> int:
         count = self._depth
@@ -224,12 +186,10 @@ class Explanation:
 
     @cached_property
     def _voting(self) -> Neighbors:
-        index = self.model.fitted.voters.index
+        index = self.model.voters.index
         return self._near if self.absent is None else self._near.less(index.point_of(self.absent))
 
     def _search(self, depth: int) -> Neighbors:
-        ((_, block),) = self.model.fitted.voters.index.blocks(
-            self.point[None], depth, lambda block: block
-        )
+        ((_, block),) = self.model.voters.index.blocks(self.point[None], depth, lambda block: block)
         neighbors: Neighbors = block
         return neighbors

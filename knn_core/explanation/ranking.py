@@ -51,7 +51,7 @@ def ranking_table(dataset: Dataset, ranking: Ranking, ranks: Array) -> pd.DataFr
     shown = [*ids, dataset.label.name, *dataset.feature_names]
     cells = {column.name: column.profile.cells.array for column in dataset.columns}
     values = [cells[name].take(rows) for name in shown]
-    values[len(ids)] = dataset.as_labels(dataset.labels[ranking.rows]).array
+    values[len(ids)] = dataset.task.as_labels(dataset.labels[ranking.rows]).array
     theirs = list(
         zip(distinct_names([*before, *measured, *shown])[-len(shown) :], values, strict=True)
     )

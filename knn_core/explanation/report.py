@@ -8,6 +8,7 @@ import pandas as pd
 
 from knn_core.arrays import Array
 from knn_core.explanation.ranking import Ranking, rank, ranking_table
+from knn_core.messages import Message
 from knn_core.search import Neighbors
 from knn_core.table import TableModel
 from knn_core.table.model import with_queries
@@ -33,7 +34,12 @@ def report(
         *(("notice", notice) for notice in (model.notices_ if notices is None else notices)),
     ]
     if listed < len(batch.frame):
-        facts.append(("notice", f"Neighbours are listed for the first {listed:,} queries."))
+        facts.append(
+            (
+                "notice",
+                Message("Neighbours are listed for the first {count:,} queries.", count=listed),
+            )
+        )
     return {
         "predictions": with_queries(batch.frame, model.predict(batch)),
         "neighbours": neighbor_sheet(model, batch.frame.iloc[:listed]),
@@ -43,7 +49,7 @@ def report(
 
 def neighbor_sheet(model: TableModel, queries: Any) -> pd.DataFrame:
     """A row for each query and each training row with a seat, up to 20 more than k for ties."""
-    batch, voters, k = model.read(queries), model.fitted.voters, model.settings.k
+    batch, voters, k = model.read(queries), model.voters, model.settings.k
     count = min(k + LISTED_PAST_K, len(voters.labels))
 
     def summarise(neighbors: Neighbors) -> tuple[Array, ...]:

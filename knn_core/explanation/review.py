@@ -1,50 +1,43 @@
 """Looks over many predictions: how far verdicts can be trusted, and what a change did."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 
 from knn_core.arrays import Array, Integers
-from knn_core.evaluation.folds import Groups
-from knn_core.evaluation.leaving_out import LeavingOut
-from knn_core.search import KeptSearch, Neighbors
+from knn_core.search import Neighbors
 from knn_core.table import TableModel
-from knn_core.table import verdicts as judging
+from knn_core.table.verdicts import Verdict, depth_for
+from knn_core.voting import Voters
 
-RECORD_ROWS, RECORD_NEIGHBORS = 1000, 200_000
 
-
+@dataclass(frozen=True)
 class TrackRecord:
-    """How each verdict fares on training rows that are left out. One search serves many k."""
+    """How each verdict fares on a fitted model's held-out rows."""
 
-    def __init__(self, model: TableModel, groups: Groups | None = None) -> None:
-        voters = model.fitted.voters
-        self._leaving = LeavingOut(voters, (groups or Groups.of(model.dataset)).ids_of())
-        self._rows = self._leaving.affordable(
-            model.dataset.shuffled[:RECORD_ROWS], RECORD_NEIGHBORS
-        )
-        self._search = KeptSearch(voters.index, voters.index.rows[self._rows])
+    model: TableModel
 
     def of(self, model: TableModel) -> pd.DataFrame:
         """For each verdict, the `rows` that got it and their `score`: the share that were right,
-        or for a number the mean absolute error. `model` may be a `revoted` copy."""
-        dataset, k, leaving = model.dataset, model.settings.k, self._leaving
-        if k > leaving.largest_k:
+        or for a number the mean absolute error. `model` may be a copy from `with_voting`."""
+        fit, task, k = self.model.fitted, model.dataset.task, model.settings.k
+        if k > fit.held_out.largest_k:
             return pd.DataFrame({"rows": [], "score": []})
-        familiar, depth = model.familiarity(), judging.depth_for(k, leaving.largest_k)
+        depth, familiar = depth_for(k, fit.held_out.largest_k), fit.familiarity
 
-        def summarise(neighbors: Neighbors) -> tuple[Integers, Array]:
-            absent = self._rows[neighbors.queries]
-            others = leaving.others(neighbors, absent, depth)
-            findings, outcome = judging.judge(model.fitted, familiar, others, k, depth, absent)
-            return findings, outcome[0]
+        def judge(voters: Voters, near: Neighbors, absent: Integers | None) -> tuple[Array, ...]:
+            outcome, judgements = task.judge(voters, near, k, depth, absent)
+            familiar.mark_far(judgements, near)
+            return outcome.answers, judgements.verdicts()
 
-        findings, answers = self._search.search(depth + leaving.extra_depth, summarise)
-        truth = dataset.labels[self._rows]
-        scores = answers == truth if dataset.classes else np.abs(answers - truth)
-        verdicts, codes = np.unique_inverse(judging.verdict_codes(findings))
+        answers, verdicts = fit.held_out.measure(model.settings, depth, judge)
+        errors = task.errors(answers, fit.held_out.truth)
+        places, codes = np.unique_inverse(verdicts)
         rows = np.bincount(codes)
-        index = pd.Index([judging.VERDICTS[code] for code in verdicts], name="verdict")
-        return pd.DataFrame({"rows": rows, "score": np.bincount(codes, scores) / rows}, index)
+        scores = np.bincount(codes, 1 - errors if task.classes else errors) / rows
+        index = pd.Index([list(Verdict)[place].value for place in places], name="verdict")
+        return pd.DataFrame({"rows": rows, "score": scores}, index)
 
 
 def flips(before: pd.Series, after: pd.Series) -> pd.DataFrame:

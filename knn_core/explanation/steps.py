@@ -1,7 +1,7 @@
 """A prediction worked by hand: each step's real numbers, taken from the model itself."""
 
-import math
 from dataclasses import dataclass
+from enum import IntEnum
 
 import numpy as np
 import pandas as pd
@@ -9,136 +9,129 @@ import pandas as pd
 from knn_core.arrays import Integers
 from knn_core.cells.spelling import distinct_names
 from knn_core.explanation.explanation import Explanation
+from knn_core.messages import Message, joined, tr
 
-MOST_ROWS = 30
+MOST_ROWS, MISSES = 30, 7
 _SCALING = {
-    "standard": "Each number becomes (value − mean) ÷ standard deviation, so that no column "
-    "counts for more just because of its units.",
-    "minmax": "Each number becomes (value − least) ÷ (greatest − least), so that every column "
-    "runs from 0 to 1.",
-    "robust": "Each number becomes (value − median) ÷ interquartile range, which outliers "
-    "hardly move.",
-    "none": "Scaling is off, so the numbers are used just as they are.",
+    "standard": Message(
+        "Each number becomes (value − mean) ÷ standard deviation, so that no column counts for "
+        "more just because of its units. This is the population standard deviation, which divides "
+        "by n and not by n − 1."
+    ),
+    "minmax": Message(
+        "Each number becomes (value − least) ÷ (greatest − least), so that every column runs from "
+        "0 to 1."
+    ),
+    "robust": Message(
+        "Each number becomes (value − median) ÷ interquartile range, which outliers hardly move."
+    ),
+    "none": Message("Scaling is off, so the numbers are used just as they are."),
 }
+
+
+class Stage(IntEnum):
+    SCALE, SUBTRACT, COMBINE, ROOT, SORT, TAKE_K, VOTE = range(7)
 
 
 @dataclass(frozen=True)
 class Step:
-    title: str
-    text: str
+    title: Message
+    text: Message
     table: pd.DataFrame
+    label_place: int | None = None  # the column that holds labels, counting the index as 0
+    query_place: int | None = None  # the row that is the query
 
 
 def worked_rows(explanation: Explanation) -> Integers:
     """A small table's every row; of a large one, the nearest. In the table's own order."""
     if len(explanation.model.dataset.rows) <= MOST_ROWS:
         return np.sort(explanation.ranking(MOST_ROWS).rows)
-    return np.sort(explanation.shortlist(misses=7)[0].rows)
+    return np.sort(explanation.shortlist(MISSES)[0].rows)
 
 
 def steps(explanation: Explanation) -> list[Step]:
-    """Scale, subtract, square and sum, root, sort, take k, vote."""
+    """A step for each `Stage`."""
     model, rows = explanation.model, worked_rows(explanation)
-    dataset, k = model.dataset, model.settings.k
-    power = model.fitted.voters.index.metric.power
-    names = [feature.name for feature in dataset.features]
-    numbers = pd.Index((dataset.rows[rows] + 1).astype(str), name="row")
+    dataset, space = model.dataset, model.fitted.space
+    names, numbers = [feature.name for feature in dataset.features], _numbered(explanation, rows)
 
-    gaps = pd.DataFrame(explanation.gaps(rows), numbers, names)
-    with np.errstate(over="ignore"):
-        terms = gaps.abs() if power == math.inf else gaps.abs() ** power
-    total_name = distinct_names([*names, "largest" if power == math.inf else "sum"])[-1]
-    totals = terms.max(axis=1) if power == math.inf else terms.sum(axis=1)
+    gaps = space.gaps(explanation.point, model.voters.index.rows[rows])
+    terms = space.terms(gaps)
+    total_name = distinct_names([*names, space.wording.total.render()])[-1]
+    totals = pd.DataFrame({total_name: space.totals(terms)}, numbers)
 
-    ranking = explanation.ranking(max(MOST_ROWS, explanation.seated + 7))
-    worked = np.isin(ranking.rows, rows)
+    ranking = explanation.ranking(max(MOST_ROWS, explanation.seated + MISSES))
+    places = np.flatnonzero(np.isin(ranking.rows, rows))
+    ranking = ranking.at(places)
     ranked = pd.DataFrame(
         {
-            "rank": np.flatnonzero(worked) + 1,
-            "label": dataset.as_labels(dataset.labels[ranking.rows[worked]]).array,
-            "distance": ranking.distances[worked],
-            "seat": ranking.seats[worked],
+            tr("rank"): places + 1,
+            tr("label"): dataset.task.as_labels(dataset.labels[ranking.rows]).array,
+            tr("distance"): ranking.distances,
         },
-        pd.Index((dataset.rows[ranking.rows[worked]] + 1).astype(str), name="row"),
+        _numbered(explanation, ranking.rows),
     )
-    title, combine, root = _wording(power)
-    has_categories = any(feature.is_category for feature in dataset.features)
-    shared = " Rows equally near at the edge share the last seats." * (explanation.seated > k)
+    subtract = [space.wording.subtract]
+    if any(feature.is_category for feature in dataset.features):
+        subtract.append(Message("Categories differ by 0 if they are the same, and by 1 if not."))
     return [
-        _scale(explanation, rows, numbers),
+        _scale(explanation, rows),
+        Step(Message("Subtract"), joined(subtract), pd.DataFrame(gaps, numbers, names)),
         Step(
-            "Subtract",
-            "Take each training row from the query, column by column."
-            + " Categories differ by 0 if they are the same, and by 1 if not." * has_categories,
-            gaps,
+            space.wording.step,
+            space.wording.combine,
+            pd.concat([pd.DataFrame(terms, numbers, names), totals], axis=1),
         ),
-        Step(title, combine, terms.assign(**{total_name: totals})),
-        Step(
-            "Root",
-            root,
-            pd.DataFrame({total_name: totals, "distance": ranked["distance"]}, numbers),
-        ),
-        Step("Sort", "Put the rows in order, nearest first.", ranked.drop(columns="seat")),
-        Step(
-            "Take k",
-            f"k is {k}, so only that many seats are filled.{shared}",
-            ranked[ranked["seat"] > 0],
-        ),
-        Step("Vote", explanation.sentence(), _tally(explanation)),
+        Step(Message("Root"), space.wording.root, totals.join(ranked[tr("distance")])),
+        Step(Message("Sort"), Message("Put the rows in order, nearest first."), ranked, 2),
+        _take_k(explanation, ranked.assign(**{tr("seat"): ranking.seats})[ranking.seats > 0]),
+        Step(Message("Vote"), explanation.sentence(), _tally(explanation), 0),
     ]
 
 
-def _scale(explanation: Explanation, rows: Integers, numbers: pd.Index) -> Step:
+def _numbered(explanation: Explanation, rows: Integers) -> pd.Index:
+    return pd.Index(explanation.model.dataset.rows[rows] + 1, name=tr("row")).astype(str)
+
+
+def _scale(explanation: Explanation, rows: Integers) -> Step:
     model = explanation.model
-    scaling, features = model.fitted.scaling, model.dataset.features
-    count = len(scaling.centres)
-    values = np.vstack([explanation.point, model.fitted.voters.index.rows[rows]])[:, :count]
-    table = pd.DataFrame(
-        values, pd.Index(["query", *numbers], name="row"), [f.name for f in features[:count]]
-    )
-    facts = {"subtract": scaling.centres, "divide by": scaling.spreads}
-    facts = {} if model.settings.scaling == "none" else facts
+    scaling, count = model.fitted.space.scaling, len(model.fitted.space.scaling.medians)
+    facts = {}
+    if model.settings.scaling != "none":
+        facts = {tr("subtract"): scaling.centres, tr("divide by"): scaling.spreads}
     if (scaling.weights[:count] != 1).any():
-        facts["multiply by"] = scaling.weights[:count]
-    if facts:
-        table = pd.concat([pd.DataFrame(facts, table.columns).T, table]).rename_axis("row")
-    text = _SCALING[model.settings.scaling] if count else "Categories need no scaling."
-    return Step("Scale", text, table)
-
-
-def _wording(power: float) -> tuple[str, str, str]:
-    """The title and text for combining the gaps, and the text for taking the root."""
-    if power == 2:
-        return (
-            "Square and sum",
-            "Square each difference, then add along the row.",
-            "The square root of the sum is the distance: Pythagoras, in any number of columns.",
-        )
-    if power == 1:
-        return (
-            "Sum",
-            "Drop the minus signs, then add along the row.",
-            "Manhattan distance needs no root: the sum is the distance.",
-        )
-    if power == math.inf:
-        return (
-            "Largest",
-            "Drop the minus signs, then keep the largest in the row.",
-            "Chebyshev distance needs no root: the largest gap is the distance.",
-        )
-    return (
-        "Power and sum",
-        f"Raise the size of each difference to the power {power:g}, then add.",
-        f"Raise the sum to the power 1/{power:g} to get the distance.",
+        facts[tr("multiply by")] = scaling.weights[:count]
+    values = np.vstack([explanation.values, np.transpose(model.dataset.values(rows))])[:, :count]
+    table = pd.DataFrame(
+        np.vstack([*facts.values(), scaling.scaled(values)]),
+        pd.Index([*facts, tr("query"), *_numbered(explanation, rows)], name=tr("row")),
+        [feature.name for feature in model.dataset.features[:count]],
     )
+    text = _SCALING[model.settings.scaling] if count else Message("Categories need no scaling.")
+    return Step(Message("Scale"), text, table, query_place=len(facts))
+
+
+def _take_k(explanation: Explanation, seated: pd.DataFrame) -> Step:
+    settings, distances = explanation.model.settings, seated[tr("distance")]
+    text = [Message("k is {k}, so only that many seats are filled.", k=settings.k)]
+    if explanation.seated > settings.k:
+        text.append(Message("Rows equally near at the edge share the last seats."))
+    if settings.weights == "distance" and distances.all():
+        text.append(Message("Nearer rows count more, so each vote is seat ÷ distance."))
+        seated[tr("1 ÷ distance")] = 1 / distances
+        seated[tr("vote")] = seated[tr("seat")] / distances
+    elif settings.weights == "distance":
+        text.append(Message("Votes would be seat ÷ distance, so only rows at distance 0 vote."))
+    return Step(Message("Take k"), joined(text), seated, 2)
 
 
 def _tally(explanation: Explanation) -> pd.DataFrame:
     """Added up from the seated rows themselves, so that it can be checked against the last step."""
     dataset, ranking = explanation.model.dataset, explanation.ranking(explanation.seated)
-    labels = dataset.as_labels(dataset.labels[ranking.rows]).rename("label")
-    votes = pd.DataFrame({"seats": ranking.seats, "vote share": ranking.votes})
+    labels = dataset.task.as_labels(dataset.labels[ranking.rows]).rename(tr("label"))
+    votes = pd.DataFrame({tr("seats"): ranking.seats, tr("vote share"): ranking.votes})
     tally = votes.groupby(labels, sort=False).sum()
     if dataset.classes is None:
-        return tally.assign(**{"label × share": tally.index * tally["vote share"]})
-    return tally.sort_values("vote share", ascending=False, kind="stable")
+        tally[tr("label × share")] = tally.index * tally[tr("vote share")]
+        return tally
+    return tally.sort_values(tr("vote share"), ascending=False, kind="stable")

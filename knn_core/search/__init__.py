@@ -1,8 +1,8 @@
 """Rules 1 and 2: distances, seats, and the search that finds who has one."""
 
-from knn_core.search.distance import METRICS, Metric
+from knn_core.search.distance import Metric
 from knn_core.search.index import Index
 from knn_core.search.kept import KeptSearch
 from knn_core.search.seats import TOLERANCE, Neighbors
 
-__all__ = ["METRICS", "TOLERANCE", "Index", "KeptSearch", "Metric", "Neighbors"]
+__all__ = ["TOLERANCE", "Index", "KeptSearch", "Metric", "Neighbors"]

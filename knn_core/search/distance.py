@@ -2,18 +2,12 @@
 
 import math
 from dataclasses import dataclass
-from numbers import Real
-from typing import Literal, Self
+from typing import Literal
 
 import numpy as np
 
 from knn_core.arrays import Floats, Integers
-from knn_core.errors import KNNError, check_choice
-from knn_core.messages import quoted
 from knn_core.threads import chunks
-
-POWERS = {"euclidean": 2.0, "manhattan": 1.0, "chebyshev": math.inf}
-METRICS = (*POWERS, "minkowski")
 
 # Between these sizes, squares neither vanish nor overflow in float64.
 SMALLEST_SAFE, LARGEST_SAFE = 1e-150, 1e150
@@ -32,14 +26,6 @@ class Metric:
     power: float = 2.0
     category_gaps: tuple[float, ...] = ()
     resolution: float = 0.0  # lengths up to this are rounding alone, and tie with 0
-
-    @classmethod
-    def named(cls, name: str, p: float = 2, category_gaps: tuple[float, ...] = ()) -> Self:
-        """The metric with this name; `p` counts for "minkowski" alone."""
-        check_choice("metric", name, METRICS)
-        if isinstance(p, bool) or not isinstance(p, Real) or not p >= 1:
-            raise KNNError(f"p must be a number of at least 1, not {quoted(p)}.")
-        return cls(POWERS.get(name, float(p)), category_gaps)
 
     @property
     def is_euclidean(self) -> bool:

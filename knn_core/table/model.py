@@ -1,25 +1,31 @@
 """kNN on an ordinary table: text columns, blanks, ids and all."""
 
 import copy
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
-from knn_core.arrays import Array
+from knn_core.arrays import Array, Floats
 from knn_core.cells.spelling import distinct_names
 from knn_core.errors import not_fitted
+from knn_core.messages import Message
 from knn_core.search import Neighbors
-from knn_core.table import verdicts as judging
-from knn_core.table.dataset import Dataset, Fit, as_frame
+from knn_core.table.categories import spelled_out
+from knn_core.table.dataset import Dataset, as_frame
+from knn_core.table.fit import Fit
 from knn_core.table.queries import Queries
-from knn_core.table.settings import ColumnType, Settings
+from knn_core.table.settings import Settings
+from knn_core.table.verdicts import Cause, Judgements, Verdict, depth_for
 from knn_core.validation import check_k
-from knn_core.voting import Election
+from knn_core.voting import Outcome, Voters
 
-MOST_SHARE_COLUMNS = 100
+
+class Answers(NamedTuple):
+    table: pd.DataFrame  # what `predict` gives
+    reasons: dict[str, Message]  # the message behind each text in its `reason` column
 
 
 class TableModel:
@@ -27,7 +33,7 @@ class TableModel:
 
     `target` and `features` are worked out when left out. `scaling` is "standard", "minmax",
     "robust" or "none". `k`, `metric`, `p`, `weights` and `class_weight` are as in `KNNClassifier`.
-    The last three settings map column names to a choice: `roles` ("feature", "id", "group" or
+    Three more settings map column names to a choice: `roles` ("feature", "id", "group" or
     "ignored"); `types` ("number", "category", or a list of categories from low to high; the
     label's type decides between averaging and voting); and `column_weights` (1 by default).
 
@@ -36,7 +42,6 @@ class TableModel:
     ['a', 'b']
     """
 
-    dataset: Dataset
     fitted: Fit
 
     def __init__(
@@ -45,30 +50,26 @@ class TableModel:
         features: Sequence[str] | None = None,
         k: int = 5,
         scaling: str = "standard",
-        *,
-        metric: str = "euclidean",
-        p: float = 2,
-        weights: str = "uniform",
-        class_weight: str | None = None,
-        roles: Mapping[str, str] | None = None,
-        types: Mapping[str, ColumnType] | None = None,
-        column_weights: Mapping[str, float] | None = None,
+        **settings: Any,
     ) -> None:
-        per_column: list[Any] = [
-            {} if each is None else each for each in (roles, types, column_weights)
-        ]
-        self.settings = Settings(
-            target, features, k, scaling, metric, p, weights, class_weight, *per_column
-        )
+        self.settings = Settings(target, features, k, scaling, **settings)
 
     @classmethod
     def from_settings(cls, settings: Settings) -> Self:
         return cls(**vars(settings))
 
     def __getattr__(self, name: str) -> Any:
-        if name in ("dataset", "fitted"):
-            raise not_fitted("This TableModel is not fitted yet. Call fit(table) first.")
+        if name == "fitted" or hasattr(type(self), name):  # the properties all need `fitted`
+            raise not_fitted(Message("This TableModel is not fitted yet. Call fit(table) first."))
         raise AttributeError(f"TableModel has no attribute {name!r}")
+
+    @property
+    def dataset(self) -> Dataset:
+        return self.fitted.dataset
+
+    @property
+    def voters(self) -> Voters:
+        return self.fitted.counting(self.settings)
 
     @property
     def target_(self) -> str:
@@ -91,34 +92,29 @@ class TableModel:
         return self.dataset.notices()
 
     def fit(self, table: pd.DataFrame | Dataset) -> Self:
-        """Work out the columns' roles, learn the scales, and store the rows."""
+        """Work out the columns' roles, learn the space, and store the rows."""
         dataset = table if isinstance(table, Dataset) else Dataset.of(table, self.settings)
         check_k(self.settings.k, len(dataset.rows), rows_are="with a label")
-        self.dataset, self.fitted = dataset, dataset.fit(self.settings)
-        self._familiarity: list[judging.Familiarity] = []  # shared with the copies from `revoted`
+        self.fitted = Fit.of(dataset, self.settings.space)
         return self
 
-    def revoted(self, k: int, weights: str, class_weight: str | None) -> Self:
-        """A fitted copy that counts votes differently. It shares this model's search."""
+    def with_voting(self, **voting: Any) -> Self:
+        """A fitted copy with other voting settings, such as k. It shares this one's searches."""
         model = copy.copy(self)
-        check_k(k, len(self.dataset.rows), rows_are="with a label")
-        model.settings = replace(self.settings, k=k, weights=weights, class_weight=class_weight)
-        model.fitted = replace(
-            self.fitted, voters=self.fitted.voters.weighted(weights, class_weight)
-        )
+        model.settings = replace(self.settings, **voting)
+        check_k(model.settings.k, len(self.dataset.rows), rows_are="with a label")
         return model
-
-    def familiarity(self) -> judging.Familiarity:
-        """How far and how extreme a query can be, and still look like the training rows."""
-        if not self._familiarity:
-            self._familiarity.append(judging.Familiarity.of(self.dataset, self.fitted))
-        return self._familiarity[0]
 
     def read(self, queries: Any) -> Queries:
         """Queries made ready once, to be predicted or explained many times."""
         if isinstance(queries, Queries):
             return queries
-        return Queries.of(as_frame(queries, "The queries"), self.dataset, self.fitted)
+        return Queries.of(as_frame(queries), self.fitted)
+
+    def vote(self, points: Floats) -> Outcome:
+        """The bare outcome for points of this model's space."""
+        voters, k = self.voters, self.settings.k
+        return voters.outcome(*voters.index.search(points, k, lambda near: voters.vote(near, k)))
 
     def predict(self, queries: Any, *, verdicts: bool = True) -> pd.DataFrame:
         """A row for each query, under the same index.
@@ -126,55 +122,51 @@ class TableModel:
         The columns are `prediction`, `vote_share`, `tied`, `verdict`, `reason`, `notes` and a
         `share_<class>` for each class. A number has `spread` in place of the shares and `tied`.
         """
-        batch, dataset = self.read(queries), self.dataset
+        return self.answer(queries, verdicts=verdicts).table
+
+    def answer(self, queries: Any, *, verdicts: bool = True) -> Answers:
+        """What `predict` gives, with its reasons as messages too."""
+        batch = self.read(queries)
         if not len(batch.frame):
             blank = pd.DataFrame(np.nan, index=[0], columns=self.features_)
-            return self.predict(blank, verdicts=verdicts).iloc[:0]
-        findings, answers, agreement, tied, shares = self._vote(batch, verdicts, batch is queries)
-        agreement[batch.blank] = shares[batch.blank] = np.nan
-        answers[batch.blank] = -1 if dataset.classes else np.nan
+            return Answers(self.predict(blank, verdicts=verdicts).iloc[:0], {})
+        outcome, judgements = self._judged(batch, verdicts, keep=batch is queries)
+        columns, last_columns = self.dataset.task.columns(outcome, batch.blank)
+        reasons: list[Message] = []
+        if judgements:
+            self.fitted.familiarity.mark_out_of_range(judgements, batch.values)
+            judgements.overrule(batch.blank, Cause.BLANK)
+            reasons, codes = judgements.reasons([f.name for f in self.dataset.features])
+            columns["verdict"] = spelled_out(list(Verdict), judgements.verdicts())
+            columns["reason"] = spelled_out(reasons, codes)
+        table = pd.DataFrame(columns | {"notes": batch.notes} | last_columns, copy=False)
+        return Answers(table.set_axis(batch.frame.index), {reason: reason for reason in reasons})
 
-        columns: dict[str, Any] = {"prediction": dataset.as_labels(answers)}
-        if dataset.classes:
-            columns |= {"vote_share": agreement, "tied": tied & ~batch.blank}
-        else:
-            columns["spread"] = agreement
-        if verdicts:
-            self.familiarity().mark_out_of_range(findings, batch.values)
-            findings[batch.blank] = judging.BLANK
-            columns["verdict"], columns["reason"] = judging.in_words(findings, dataset)
-        columns["notes"] = batch.notes
-        labels = dataset.classes.labels if dataset.classes else ()
-        columns |= {f"share_{label}": share for label, share in zip(labels, shares.T, strict=False)}
-        return pd.DataFrame(columns, copy=False).set_axis(batch.frame.index)
-
-    def _vote(self, batch: Queries, verdicts: bool, keep: bool) -> tuple[Array, ...]:
-        """Findings, answers, the winner's share or the spread, ties, and every class's share."""
-        fit, k = self.fitted, self.settings.k
-        depth = judging.depth_for(k, len(self.dataset.rows)) if verdicts else k
-        familiar = self.familiarity() if verdicts else None
+    def _judged(
+        self, batch: Queries, verdicts: bool, keep: bool
+    ) -> tuple[Outcome, Judgements | None]:
+        """`keep` holds on to the neighbours, for queries that will be asked again."""
+        voters, task, k = self.voters, self.dataset.task, self.settings.k
+        depth = depth_for(k, len(self.dataset.rows)) if verdicts else k
+        familiar = self.fitted.familiarity if verdicts else None
 
         def summarise(neighbors: Neighbors) -> tuple[Array, ...]:
-            nothing = np.empty((len(neighbors.queries), 0))
-            findings, outcome = (
-                judging.judge(fit, familiar, neighbors, k, depth)
-                if familiar
-                else (nothing, fit.voters.vote(neighbors, k))
-            )
-            if not isinstance(outcome, Election):
-                return findings, *outcome, nothing, nothing
-            winners, shares, tied = outcome
-            kept = shares if shares.shape[1] <= MOST_SHARE_COLUMNS else nothing
-            return findings, winners, shares.max(axis=1), tied, kept
+            if familiar is None:
+                return voters.vote(neighbors, k).brief()
+            outcome, judgements = task.judge(voters, neighbors, k, depth, None)
+            familiar.mark_far(judgements, neighbors)
+            return *outcome.brief(), *judgements
 
         if keep:
-            return batch.search.search(depth, summarise)
-        return fit.voters.index.search(batch.points, depth, summarise)
+            arrays = batch.search.search(depth, summarise)
+        else:
+            arrays = voters.index.search(batch.points, depth, summarise)
+        size = len(voters.outcome._fields)
+        return voters.outcome(*arrays[:size]), Judgements(*arrays[size:]) if verdicts else None
 
 
 def with_queries(queries: pd.DataFrame, predictions: pd.DataFrame) -> pd.DataFrame:
     """The queries' own columns, then the predictions', which keep their names in a clash."""
-    names = distinct_names([*predictions.columns, *map(str, queries.columns)])[
-        predictions.shape[1] :
-    ]
-    return pd.concat([queries.set_axis(names, axis=1), predictions], axis=1)
+    names = distinct_names([*predictions.columns, *map(str, queries.columns)])
+    own = queries.set_axis(names[predictions.shape[1] :], axis=1)
+    return pd.concat([own, predictions], axis=1)

@@ -10,8 +10,8 @@ import pandas as pd
 from knn_core.arrays import Array, Flags, Floats
 from knn_core.search import KeptSearch
 from knn_core.table.categories import spelled_out
-from knn_core.table.dataset import Dataset, Fit
 from knn_core.table.features import Reading, match_columns, require_features
+from knn_core.table.fit import Fit
 
 
 @dataclass(frozen=True)
@@ -22,12 +22,13 @@ class Queries:
     search: KeptSearch
 
     @classmethod
-    def of(cls, frame: pd.DataFrame, dataset: Dataset, fit: Fit) -> Self:
+    def of(cls, frame: pd.DataFrame, fit: Fit) -> Self:
+        dataset = fit.dataset
         places = match_columns(frame, dataset.columns)
         require_features(places, dataset.features)
         columns = [cells for _, cells in frame.items()]
         readings = [feature.read(columns[places[feature.name]]) for feature in dataset.features]
-        points = fit.scaling.apply([reading.values for reading in readings])
+        points = fit.space.points([reading.values for reading in readings])
         return cls(frame, places, readings, KeptSearch(fit.voters.index, points))
 
     @property

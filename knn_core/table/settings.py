@@ -1,82 +1,108 @@
 """Everything that a user can choose about a model, as plain data."""
 
+import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import KW_ONLY, dataclass, field, fields, replace
 from numbers import Real
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from pandas.api.types import is_dict_like, is_list_like
 
 from knn_core.errors import KNNError, check_choice
-from knn_core.messages import quoted
-from knn_core.search import Metric
-from knn_core.voting import CLASS_WEIGHTS, WEIGHTS
+from knn_core.messages import Message, joined, quoted, readable
+from knn_core.space import SPACES, SpaceSettings, space_named
+from knn_core.space.scaling import SCALINGS
+from knn_core.voting import CLASS_WEIGHTS, WEIGHTS, VotingSettings
 
-SCALINGS = {
-    "standard": "standardised",
-    "minmax": "scaled 0 to 1",
-    "robust": "scaled by IQR",
-    "none": "unscaled",
-}
 ROLES = ("feature", "label", "id", "group", "ignored")
 TYPES = ("number", "category")
 HEAVIEST = 1e6
-# The settings that mean the same for any table.
-DIALS = ("k", "scaling", "metric", "p", "weights", "class_weight")
 PER_COLUMN = ("roles", "types", "column_weights")
 
 # One of TYPES, or the categories in order from low to high.
 ColumnType = str | Sequence[str]
+Part = TypeVar("Part", "ColumnSettings", SpaceSettings, VotingSettings)
 
 
 @dataclass(frozen=True)
-class Settings:
-    """See `TableModel` for the meaning of each."""
+class ColumnSettings:
+    """The settings that decide what each column is."""
 
     target: str | None = None
     features: Sequence[str] | None = None
-    k: int = 5
-    scaling: str = "standard"
-    metric: str = "euclidean"
-    p: float = 2
-    weights: str = "uniform"
-    class_weight: str | None = None
+    _: KW_ONLY
     roles: Mapping[str, str] = field(default_factory=dict)
     types: Mapping[str, ColumnType] = field(default_factory=dict)
-    column_weights: Mapping[str, float] = field(default_factory=dict)
+
+
+# The settings that are not about any one column.
+DIALS = tuple(
+    each.name
+    for each in (*fields(VotingSettings), *fields(SpaceSettings))
+    if each.name not in PER_COLUMN
+)
+
+
+@dataclass(frozen=True)
+class Settings(SpaceSettings, VotingSettings, ColumnSettings):
+    """See `TableModel` for the meaning of each. A setting is a field of one of the three parts,
+    and what is computed from a part stays good until that part changes."""
 
     def __post_init__(self) -> None:
         """Take NumPy's and pandas' containers and numbers, and names that are not text."""
-        plain: dict[str, Any] = {"k": _plain(self.k), "p": _plain(self.p)}
+        plain = {name: _plain(value) for name, value in vars(self).items()}
         plain["target"] = None if self.target is None else str(self.target)
-        if is_list_like(self.features):
-            plain["features"] = _plain(self.features)
         for kind in PER_COLUMN:
-            if not is_dict_like(choices := getattr(self, kind)):
-                raise KNNError(f"{kind} must be a dict from column names, not {quoted(choices)}.")
+            choices = {} if getattr(self, kind) is None else getattr(self, kind)
+            if not is_dict_like(choices):
+                raise KNNError(
+                    "{setting} must be a dict from column names, not {value}.",
+                    setting=kind,
+                    value=quoted(choices),
+                )
             plain[kind] = {str(name): _plain(choice) for name, choice in choices.items()}
+        if plain["p"] == math.inf:  # which neither JSON nor a script can spell
+            plain |= {"p": 2, "metric": "chebyshev" if self.metric == "minkowski" else self.metric}
         vars(self).update(plain)
+
+    @property
+    def columns(self) -> ColumnSettings:
+        return self._part(ColumnSettings)
+
+    @property
+    def space(self) -> SpaceSettings:
+        return self._part(SpaceSettings)
+
+    @property
+    def voting(self) -> VotingSettings:
+        return self._part(VotingSettings)
 
     def check(self) -> None:
         """Refuse what is wrong whatever the table."""
         check_choice("scaling", self.scaling, SCALINGS)
         check_choice("weights", self.weights, WEIGHTS)
         check_choice("class_weight", self.class_weight, CLASS_WEIGHTS)
-        Metric.named(self.metric, self.p)
+        space_named(self.metric, self.p)
         if self.features is not None and not (isinstance(self.features, list) and self.features):
             raise KNNError("features must be a list of at least one column name.")
         for name, role in self.roles.items():
-            check_choice(f"The role of {quoted(name)}", role, ROLES)
+            check_choice(Message("The role of {name}", name=quoted(name)), role, ROLES)
         for name, kind in self.types.items():
             if not (isinstance(kind, list) and any(map(str.strip, kind))):
-                check_choice(f"The type of {quoted(name)}", kind, TYPES)
+                check_choice(Message("The type of {name}", name=quoted(name)), kind, TYPES)
         for name, weight in self.column_weights.items():
             if not isinstance(weight, Real) or not 0 <= weight <= HEAVIEST:
                 raise KNNError(
-                    f"The weight of {quoted(name)} must be a number from 0 to {HEAVIEST:,.0f}, "
-                    f"not {quoted(weight)}."
+                    "The weight of {name} must be a number from 0 to {most:,.0f}, not {weight}.",
+                    name=quoted(name),
+                    most=HEAVIEST,
+                    weight=quoted(weight),
                 )
+
+    def for_voters(self, count: int) -> Self:
+        """These settings, with k lowered if fewer than k rows can vote."""
+        return replace(self, k=max(min(self.k, count), 1))
 
     def with_role(self, column: str, role: str) -> Self:
         """These settings, with one column given a role by the user."""
@@ -103,24 +129,28 @@ class Settings:
         target = names.get(self.target or "")
         return replace(self, target=target, features=features or None, **per_column)  # type: ignore[arg-type]
 
-    def described(self) -> dict[str, str]:
-        """The settings that shape a prediction, each in a few words."""
-        metric = (
-            f"Minkowski (p = {self.p:g})" if self.metric == "minkowski" else self.metric.title()
-        )
-        is_weighted = any(weight != 1 for weight in self.column_weights.values())
-        return {
-            "k": f"k = {self.k}",
-            "metric": f"{metric} distance",
+    def described(self) -> dict[str, Message]:
+        """The settings that shape a prediction, each in a few words; some only when in use."""
+        words = {
+            "k": Message("k = {k}", k=self.k),
+            "metric": Message("{name} distance", name=SPACES[self.metric].title),
             "scaling": SCALINGS[self.scaling],
-            "weights": "equal votes" if self.weights == "uniform" else "nearer rows count more",
-            "class_weight": "classes balanced" if self.class_weight else "",
-            "column_weights": "columns weighted" if is_weighted else "",
+            "weights": WEIGHTS[self.weights],
         }
+        if self.metric == "minkowski":
+            words["metric"] = Message("Minkowski (p = {p}) distance", p=readable(self.p))
+        if self.class_weight:
+            words["class_weight"] = Message("classes balanced")
+        if any(weight != 1 for weight in self.column_weights.values()):
+            words["column_weights"] = Message("columns weighted")
+        return words
 
-    def summary(self) -> str:
+    def summary(self) -> Message:
         """The same in one line."""
-        return " · ".join(filter(None, self.described().values()))
+        return joined(self.described().values(), " · ")
+
+    def _part(self, kind: type[Part]) -> Part:
+        return kind(**{each.name: getattr(self, each.name) for each in fields(kind)})
 
 
 def _plain(value: Any) -> Any:

@@ -11,6 +11,7 @@ from typing import Any
 import knn_core
 from knn_core import KNNError, TableModel
 from knn_core.evaluation import Evaluation
+from knn_core.evaluation.scores import ClassEvaluation
 from knn_core.explanation import report
 from knn_core.limits import limits
 from knn_core.messages import listed, quoted
@@ -161,7 +162,7 @@ def evaluate(options: Namespace) -> None:
         lines += [
             f"Changed {name}: {old} -> {new}" for name, (old, new) in tuning.changes().items()
         ]
-    if result.classes is not None:
+    if isinstance(result, ClassEvaluation):
         per_class = result.per_class().round(3).reset_index(names="class")
         lines += ["", *_aligned(per_class.astype(object).fillna("-").to_dict("records"))]
     print(printable("\n".join(lines)))
@@ -174,7 +175,7 @@ def _score_lines(result: Evaluation) -> list[str]:
         f"Scored on {len(result.rows):,} unseen rows ({result.method})",
         result.settings.summary(),
     ]
-    if result.classes is None:
+    if not isinstance(result, ClassEvaluation):
         errors = f"RMSE {s['rmse']:.4g}, MAE {s['mae']:.4g}, R² {s['r2']:.3f}"
         return [*lines, errors, f"Always guessing the average: RMSE {s['baseline_rmse']:.4g}"]
     return [

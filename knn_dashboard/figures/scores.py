@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from knn_core.evaluation import Evaluation, KCurve
+from knn_core.evaluation.scores import ClassEvaluation
 from knn_dashboard.figures import style
 from knn_dashboard.figures.style import ACCENT, GRID, INK, MUTED, Figure, Palette, literal
 
@@ -13,7 +14,7 @@ MOST_CLASSES, MOST_CURVES, MOST_POINTS, MOST_BARS = 30, 9, 1500, 12
 
 
 def by_k(curve: KCurve, k: int) -> Figure:
-    number = ".4g" if curve.is_error else ".1%"
+    number = ".4g" if curve.score.is_error else ".1%"
     hover = {"hovertemplate": f"k = %{{x}}: %{{y:{number}}}"}
     traces = [
         _line(curve.ks, curve.held_out, "leave-one-out", color=ACCENT, width=2.5) | hover,
@@ -44,7 +45,7 @@ def by_k(curve: KCurve, k: int) -> Figure:
             traces.append({"type": "scatter", "mode": "markers", **point, **hover})
     y = (
         style.titled("error (RMSE)")
-        if curve.is_error
+        if curve.score.is_error
         else style.titled("accuracy", tickformat=".0%")
     )
     return style.figure(traces, style.titled("k"), y, clickanywhere=True)
@@ -58,8 +59,7 @@ def confusion(counts: pd.DataFrame) -> Figure:
     return style.figure([heat], style.titled("predicted", **style.ticks(names)), y)
 
 
-def roc(evaluation: Evaluation, palette: Palette) -> Figure:
-    assert evaluation.classes is not None
+def roc(evaluation: ClassEvaluation, palette: Palette) -> Figure:
     traces = [_line([0, 1], [0, 1], "chance", color=MUTED, dash="dot") | {"showlegend": False}]
     for code in np.sort(np.argsort(-np.bincount(evaluation.actual), kind="stable")[:MOST_CURVES]):
         if curve := evaluation.roc(int(code)):

@@ -3,25 +3,29 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
 
-from knn_core import KNNError, Settings, TableModel, audit, evaluate, explain, k_curve, tune
+from knn_core import KNNError, TableModel, audit, evaluate, explain, k_curve, tune
 from knn_core.evaluation import Evaluation, Finding, KCurve, Tuning
-from knn_core.evaluation.folds import Groups
-from knn_core.evaluation.held_out import Split
+from knn_core.evaluation.exam import Split
 from knn_core.explanation import Explanation, TrackRecord, flips
 from knn_core.explanation.axes import best_axes
 from knn_core.explanation.plane import Plane
+from knn_core.messages import Message
+from knn_core.space import SpaceSettings
 from knn_core.table.dataset import Dataset
+from knn_core.table.model import Answers
 from knn_core.table.queries import Queries
 from knn_core.table.roles import Column
+from knn_core.table.settings import ColumnSettings
+from knn_core.voting import VotingSettings
 from knn_dashboard.state.work import Work
 
 Value = TypeVar("Value")
-_PLAIN = (str, int, float, tuple, list, dict, Settings)
+_PLAIN = (str, int, float, tuple, list, dict, ColumnSettings, SpaceSettings, VotingSettings)
 
 
 class Memo:
@@ -57,6 +61,12 @@ def _same(a: Any, b: Any) -> bool:
     return a is b or (isinstance(a, _PLAIN) and isinstance(b, _PLAIN) and a == b)
 
 
+class Predicted(NamedTuple):
+    answers: Answers
+    flips: pd.DataFrame
+    subject: tuple[Any, ...]  # what was asked, which must be the same for flips to mean anything
+
+
 class Analysis:
     """Every method may raise KNNError, with a message for the visitor."""
 
@@ -71,8 +81,8 @@ class Analysis:
         return other
 
     def columns(self) -> list[Column]:
-        workspace, s = self.work.workspace, self.work.settings
-        inputs = workspace.training, workspace.guesses, s.target, s.features, s.roles, s.types
+        workspace = self.work.workspace
+        inputs = workspace.training, workspace.guesses, workspace.settings.columns
         return self.memo.get("columns", inputs, workspace.columns)
 
     def dataset(self) -> Dataset:
@@ -92,21 +102,25 @@ class Analysis:
 
     def model(self) -> TableModel:
         """The model in force. If the table has shrunk below k, every row votes."""
-        stored, s = self._stored(), self.work.settings
-        k = min(s.k, len(stored.dataset.rows))
-        inputs = stored, k, s.weights, s.class_weight
-        return self.memo.get("model", inputs, lambda: stored.revoted(k, s.weights, s.class_weight))
+        stored = self._stored()
+        voting = self.work.settings.for_voters(len(stored.dataset.rows)).voting
+        return self.memo.get("model", (stored, voting), lambda: stored.with_voting(**vars(voting)))
 
     def queries(self) -> Queries:
         stored, frame = self._stored(), self.work.workspace.queries
         return self.memo.get("queries", (stored, frame), lambda: stored.read(frame))
 
     def predictions(self) -> pd.DataFrame:
-        return self._predicted()[0]
+        return self._predicted().answers.table
+
+    def reason(self, position: int) -> Message:
+        """Why a query got its verdict."""
+        answers = self._predicted().answers
+        return answers.reasons[answers.table["reason"].iloc[position]]
 
     def flips(self) -> pd.DataFrame:
         """The predictions that the last edit or change of setting changed."""
-        return self._predicted()[1]
+        return self._predicted().flips
 
     def position(self) -> int | None:
         """The chosen query; if that cannot be answered, the first that can."""
@@ -149,16 +163,13 @@ class Analysis:
         )
 
     def track_record(self) -> pd.DataFrame:
-        stored, model = self._stored(), self.model()
-        record = self.memo.get(
-            "track record", (stored,), lambda: TrackRecord(stored, self._groups())
-        )
-        return self.memo.get("verdict scores", (model,), lambda: record.of(model))
+        model = self.model()
+        return self.memo.get("track record", (model,), lambda: TrackRecord(model).of(model))
 
     def curve(self) -> KCurve:
         model = self.model()
-        inputs = self._stored(), model.settings.weights, model.settings.class_weight
-        return self.memo.get("curve", inputs, lambda: k_curve(model, self._groups()))
+        inputs = self._stored(), replace(model.settings.voting, k=1)
+        return self.memo.get("curve", inputs, lambda: k_curve(model))
 
     def evaluation(self, test: pd.DataFrame | None, split: Split | None) -> Evaluation:
         """Tuned settings have seen every row, so theirs is the score that tuning held out."""
@@ -167,12 +178,14 @@ class Analysis:
             return tuning.after
         inputs = model, test, split
         return self.memo.get(
-            "evaluation", inputs, lambda: evaluate(self._examinee(test), test=test, split=split)
+            "evaluation",
+            inputs,
+            lambda: evaluate(self._model_to_score(test), test=test, split=split),
         )
 
     def tune(self, test: pd.DataFrame | None, split: Split | None) -> None:
         """Search for better settings, and take them if they help."""
-        tuning = tune(self._examinee(test), test=test, split=split)
+        tuning = tune(self._model_to_score(test), test=test, split=split)
         if tuning.helps:
             self.work.take_tuning(tuning.settings)
         self.work.tuning = (self.work.workspace.training, self.work.settings, test, split), tuning
@@ -186,33 +199,34 @@ class Analysis:
     def findings(self, evaluation: Evaluation) -> list[Finding]:
         return self.memo.get("audit", (evaluation,), lambda: audit(self.model(), evaluation))
 
-    def _examinee(self, test: pd.DataFrame | None) -> TableModel:
+    def _model_to_score(self, test: pd.DataFrame | None) -> TableModel:
         """With a row held out, a tiny table may have fewer than k left."""
-        model, s = self.model(), self.work.settings
-        voters = max(len(model.dataset.rows) - (test is None), 1)
-        return model.revoted(min(s.k, voters), s.weights, s.class_weight)
-
-    def _groups(self) -> Groups:
-        dataset = self.dataset()
-        return self.memo.get("groups", (dataset,), lambda: Groups.of(dataset))
+        model = self.model()
+        voters = len(model.dataset.rows) - 1 if test is None else len(model.dataset.rows)
+        return model.with_voting(k=model.settings.for_voters(voters).k)
 
     def _stored(self) -> TableModel:
-        """The scaled and indexed rows, which no way of counting votes changes."""
-        dataset, s = self.dataset(), self.work.settings
-        inputs = dataset, s.scaling, s.metric, s.p, s.column_weights
+        """The rows in their space, which no way of counting votes changes."""
+        dataset, settings = self.dataset(), self.work.settings
         return self.memo.get(
-            "stored", inputs, lambda: TableModel.from_settings(replace(s, k=1)).fit(dataset)
+            "stored",
+            (dataset, settings.space),
+            lambda: TableModel.from_settings(replace(settings, **vars(VotingSettings(1)))).fit(
+                dataset
+            ),
         )
 
-    def _predicted(self) -> tuple[pd.DataFrame, pd.DataFrame, tuple[Any, ...]]:
+    def _predicted(self) -> Predicted:
         model, queries, now = self.model(), self.queries(), self.work.now
         subject = now.training_origin, now.query_origin, model.target_
 
-        def predict() -> tuple[pd.DataFrame, pd.DataFrame, tuple[Any, ...]]:
-            after, earlier = model.predict(queries), self.memo.peek("predictions")
+        def predict() -> Predicted:
+            answers, earlier = model.answer(queries), self.memo.peek("predictions")
+            after = answers.table["prediction"]
+            before = after.iloc[:0]
             # Once rows are deleted, positions no longer say which query is which.
-            comparable = earlier and earlier[2] == subject and len(earlier[0]) <= len(after)
-            before = earlier[0] if comparable else after.iloc[:0]
-            return after, flips(before["prediction"], after["prediction"]), subject
+            if earlier and earlier.subject == subject and len(earlier.answers.table) <= len(after):
+                before = earlier.answers.table["prediction"]
+            return Predicted(answers, flips(before, after), subject)
 
         return self.memo.get("predictions", (model, queries), predict)

@@ -5,13 +5,14 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from sklearn import datasets, neighbors
+from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
 from knn_core import KNNClassifier, KNNError, KNNRegressor, knn_classify
-from knn_core.search import METRICS
+from knn_core.space import SPACES
 from tests import reference
 from tests.tables import GRAPES, WINES, countings, line, metrics, seeds
 
@@ -124,6 +125,14 @@ def test_pickles_without_its_compiled_screen(path):
     assert (pickle.loads(saved).predict(WINES) == before).all()
 
 
+def test_the_not_fitted_error_crosses_between_processes():
+    with pytest.raises(NotFittedError) as caught:
+        KNNClassifier().predict(WINES)
+    copy = pickle.loads(pickle.dumps(caught.value))
+    assert (isinstance(copy, NotFittedError), isinstance(copy, KNNError)) == (True, True)
+    assert str(copy) == str(caught.value)
+
+
 def test_later_changes_to_the_inputs_do_not_reach_the_model():
     X, y = WINES.copy(), np.array(GRAPES, float)
     models = KNNClassifier(1).fit(X, y), KNNRegressor(1).fit(X, y)
@@ -151,7 +160,7 @@ def test_labels_come_back_as_given():
         ],
         *[
             (lambda m=m: KNNClassifier(7, metric=m).fit(WINES[:6], GRAPES[:6]), "1 to 6")
-            for m in METRICS
+            for m in SPACES
         ],
         (lambda: KNNClassifier().fit(WINES, GRAPES).predict([[1, 2, 3]]), "expecting 2 features"),
         (lambda: KNNClassifier().fit(WINES, GRAPES).predict([1, 2]), "Reshape"),
@@ -161,7 +170,7 @@ def test_labels_come_back_as_given():
         (lambda: KNNClassifier(1).fit([["red"]], [0]), "TableModel takes text"),
         (lambda: KNNClassifier(1).fit([[1], [2]], ["a", None]), r"y\[1\]"),
         (lambda: KNNClassifier(1).fit([[1], [2]], [0.5, 0.7]), "KNNRegressor"),
-        (lambda: KNNClassifier(metric="cosine").fit(WINES, GRAPES), "'euclidean'"),
+        (lambda: KNNClassifier(metric="euclidian").fit(WINES, GRAPES), "'euclidean'"),
         (lambda: KNNClassifier(metric="minkowski", p=0.5).fit(WINES, GRAPES), "at least 1"),
         (lambda: KNNClassifier(weights=["x"]).fit(WINES, GRAPES), "'uniform'"),
         (lambda: knn_classify(1, WINES, GRAPES, WINES), "one row"),

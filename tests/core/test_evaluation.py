@@ -19,11 +19,11 @@ from knn_core import (
     read_table,
     tune,
 )
-from knn_core.evaluation.folds import Groups
-from knn_core.evaluation.leaving_out import LeavingOut
 from knn_core.explanation import TrackRecord
 from knn_core.search import Metric
 from knn_core.table.dataset import Dataset
+from knn_core.table.folds import Groups
+from knn_core.table.leaving_out import LeavingOut
 from knn_core.voting import ClassVoters, NumberVoters
 from tests.tables import clusters, countings, line, metrics, noise, seeds
 
@@ -69,10 +69,10 @@ def test_leaving_out_a_number_or_a_group_equals_refitting(levels):
         random.normal(size=200),
         np.arange(200) % 9,
     )
-    errors = LeavingOut(NumberVoters.of(X, y, Metric())).errors(3)
+    errors = abs(LeavingOut(NumberVoters.of(X, y, Metric())).answers(3) - y)
     voters = ClassVoters.of(X, (y > 0) * 1, 2, Metric())
     (shares,) = LeavingOut(voters, groups).measure(
-        np.arange(9), 3, lambda near, rows: voters.vote(near, 3, rows)[1:2]
+        np.arange(9), 3, lambda near, rows: (voters.vote(near, 3, rows).shares,)
     )
     for row in range(9):
         alone = KNNRegressor(3).fit(np.delete(X, row, 0), np.delete(y, row))

@@ -12,7 +12,7 @@ from knn_core import KNNClassifier, TableModel, Workspace, explain, read_table
 from knn_core.explanation import flips, knn_script, report, scripts, sklearn_script, textbook
 from knn_core.explanation.axes import best_axes
 from knn_core.explanation.plane import Plane
-from knn_core.explanation.steps import steps
+from knn_core.explanation.steps import Stage, steps
 from tests.conftest import MARKUP
 from tests.tables import EXERCISE, any_settings, clusters, mixed, seeds
 
@@ -110,9 +110,49 @@ def test_exported_scripts_reproduce_the_predictions(seed, chosen, number_label):
     pd.testing.assert_frame_equal(run(knn_script(model, queries)), expected)
     if (script := sklearn_script(model, queries)) is None:
         assert chosen.class_weight
-    elif chosen.metric != "chebyshev" and chosen.p < 10:  # there the largest gap makes ties
-        plain = np.ones(6, bool) if number_label else ~expected["tied"].to_numpy()
-        assert run(script)[plain].tolist() == pytest.approx(expected["prediction"][plain].tolist())
+    else:
+        assert run(script).tolist() == pytest.approx(expected["prediction"].tolist())
+
+
+@settings(max_examples=40)
+@given(seeds, any_settings, st.booleans())
+def test_the_scikit_learn_script_follows_our_rules_for_ties(seed, chosen, number_label):
+    model, queries = case(seed, replace(chosen, class_weight=None), number_label=number_label)
+    expected = model.predict(queries)["prediction"]
+    assert run(sklearn_script(model, queries)).tolist() == pytest.approx(expected.tolist())
+
+
+@pytest.mark.parametrize("metric", [{}, {"metric": "minkowski", "p": np.inf}])
+def test_scripts_keep_small_gaps_blank_queries_and_every_answer(metric, capsys):
+    frame = pd.DataFrame(np.zeros((2, 20))).assign(t=[1_700_000_000, 1_700_000_005], y=["a", "b"])
+    model = TableModel("y", list(frame)[:-1], 1, "none", **metric).fit(frame)
+    queries = frame.iloc[[0] * 100, :-1].assign(t=1_700_000_004.0)
+    queries.iloc[0] = np.nan
+    assert run(sklearn_script(model, queries)).fillna("").tolist() == ["", *"b" * 99]
+    exec(knn_script(model, queries), {})
+    assert capsys.readouterr().out.count(" b ") == 99
+    assert sklearn_script(model, queries[:0]) is None
+
+
+@pytest.mark.parametrize(
+    ("rows", "rule"),
+    [
+        ({1: "b", 2: "a", 3: "c"}, "the nearest voter: 'b'"),
+        ({1: "b", -1: "a", 3: "c", 9: "b"}, "more training rows: 'b'"),
+        ({1: "b", -1: "c", 3: "a"}, "first in sort order: 'b'"),
+    ],
+)
+def test_a_tie_names_every_class_and_the_rule_that_decided(rows, rule):
+    model = TableModel("y", k=3).fit(pd.DataFrame(rows.items(), columns=["x", "y"]))
+    sentence = explain(model, {"x": 0}).sentence()
+    assert sentence.startswith("'b', 'a' and 'c' are level")
+    assert sentence.endswith(f"{rule}.")
+
+
+def test_distance_votes_show_their_arithmetic():
+    frame = pd.DataFrame({"x": [2, 4, 9], "y": [*"abb"]})
+    model = TableModel(k=2, scaling="none", weights="distance").fit(frame)
+    assert steps(explain(model, {"x": 0}))[Stage.TAKE_K].table["vote"].tolist() == [0.5, 0.25]
 
 
 def test_names_and_labels_in_scripts_are_data():

@@ -284,11 +284,7 @@ def test_verdicts():
     assert found["reason"][1] == "The answer changes at k = 3"
     assert found["reason"][4] == "'x' is far outside the training range"
     assert worst_first(found).tolist() == [3, 4, 2, 1]
-    assert (
-        model.revoted(3, "uniform", None)
-        .predict({"x": 3.4})["reason"][0]
-        .endswith("67% of the vote")
-    )
+    assert model.with_voting(k=3).predict({"x": 3.4})["reason"][0].endswith("67% of the vote")
 
 
 @given(seeds, any_settings)
@@ -298,7 +294,7 @@ def test_a_clear_answer_has_most_of_the_vote_and_holds_at_nearby_k(seed, setting
     found = model.predict(frame[45:]).query("verdict != 'unfamiliar'")
     steady = found["vote_share"] >= 0.8 - 1e-9
     for other in (*range(max(k - 4, 1), k), max(k, 3)):
-        nearby = model.revoted(other, settings.weights, settings.class_weight)
+        nearby = model.with_voting(k=other)
         again = nearby.predict(frame.loc[found.index])
         steady &= again["prediction"] == found["prediction"]
         steady &= (again["vote_share"] >= 0.8 - 1e-9) | (other < k - 1)
@@ -363,3 +359,17 @@ def test_classes_that_look_like_measurements_keep_their_spelling(spelling):
         {"x": np.arange(36) / 2, "y": [spelling.format(n // 3) for n in range(36)]}
     )
     assert TableModel("y", k=1).fit(frame).predict({"x": 2})["prediction"][0] == spelling.format(1)
+
+
+@pytest.mark.parametrize("scaling", ["standard", "minmax", "robust", "none"])
+@pytest.mark.parametrize("outlier", [1e20, -1e20])
+def test_a_huge_outlier_does_not_round_the_other_rows_together(scaling, outlier):
+    values = [1, 1.1, 1.2, 8, 8.1, 8.2, 8.3, outlier]
+    frame = pd.DataFrame({"u": values, "v": values, "y": [*"xxxyyyyy"]})
+    found = TableModel(k=3, scaling=scaling).fit(frame).predict({"u": 1, "v": 1})
+    assert found.loc[0, ["prediction", "vote_share"]].tolist() == ["x", 1]
+
+
+def test_a_column_that_differs_by_rounding_alone_adds_nothing():
+    frame = pd.DataFrame({"x": [1, 2, 8, 9], "c": [1, 1, 1 - 1e-16, 1 - 1e-16], "y": [*"aabb"]})
+    assert explain(TableModel("y", ["x", "c"], 1).fit(frame), {"x": 9, "c": 1}).radius == 0

@@ -48,8 +48,9 @@ def test_a_samples_link_names_it(name):
 def test_the_version_1_file_opens():
     work = Workspace.open(FIXTURES / "workspace-v1.knn.json")
     assert work.settings == Settings(
-        "kind", None, 3, "robust", "minkowski", 3.0, "distance", "balanced",
-        {"site": "ignored"}, {"size": ["S", "M", "L"]}, {"mass": 2.0},
+        "kind", None, 3, "robust", metric="minkowski", p=3.0, weights="distance",
+        class_weight="balanced", roles={"site": "ignored"}, types={"size": ["S", "M", "L"]},
+        column_weights={"mass": 2.0},
     )  # fmt: skip
     assert work.training.iloc[1].tolist() == ["007", "M", 2.5, "north", 4, "好"]
     assert work.model().features_ == ["size", "mass", "legs"]

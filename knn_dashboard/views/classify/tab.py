@@ -1,7 +1,5 @@
 """The first tab: the whole main job on one screen."""
 
-from dataclasses import replace
-
 import streamlit as st
 
 from knn_core.errors import counted
@@ -44,10 +42,11 @@ def show(analysis: Analysis) -> None:
 
 
 def _settings_line(analysis: Analysis) -> None:
-    wanted, line = analysis.work.settings, analysis.work.settings.summary()
+    wanted = analysis.work.settings
+    line: str = wanted.summary()
     with ignoring_errors():
         dataset = analysis.dataset()
-        settings = replace(wanted, k=min(wanted.k, len(dataset.rows)))
+        settings = wanted.for_voters(len(dataset.rows))
         features = counted(len(dataset.features), "feature")
         line = f"Predicting {quoted(dataset.label.name)} from {features} · {settings.summary()}"
         if settings.k < wanted.k:

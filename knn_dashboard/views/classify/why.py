@@ -1,11 +1,9 @@
 """Why this answer: the vote, each column's part in the distance, and the answer at every k."""
 
-import math
-
 import streamlit as st
 
 from knn_core.explanation import Explanation
-from knn_core.messages import quoted
+from knn_core.messages import quoted, tr
 from knn_dashboard.figures import reasons
 from knn_dashboard.figures.style import shown
 from knn_dashboard.state.analysis import Analysis
@@ -47,7 +45,8 @@ def show(analysis: Analysis) -> None:
 
 def _name(explanation: Explanation, row: int) -> str:
     dataset = explanation.model.dataset
-    return f"row {dataset.rows[row] + 1}: {shown(dataset.as_labels(dataset.labels[[row]]).iloc[0])}"
+    label = dataset.task.as_labels(dataset.labels[[row]]).iloc[0]
+    return tr("row {row}: {label}", row=dataset.rows[row] + 1, label=shown(label))
 
 
 def _parts(explanation: Explanation) -> None:
@@ -60,14 +59,9 @@ def _parts(explanation: Explanation) -> None:
         figure,
         "distance_parts",
         "Each column's part of each distance",
-        60 + 30 * len(rows) + 50 * (len(explanation.point) > 5),
+        60 + 30 * len(rows) + 50 * (len(explanation.values) > 5),
     ).show()
-    power = explanation.model.fitted.voters.index.metric.power
-    if power == math.inf:
-        caption("Chebyshev distance does not add up by column: the largest gap is the whole of it.")
-    else:
-        split = "" if power == 1 else ", split in proportion to each column's term under the root"
-        caption(f"Each row adds up to that neighbour's distance{split}.")
+    caption(explanation.model.fitted.space.wording.parts)
 
 
 def _comparison(explanation: Explanation) -> None:

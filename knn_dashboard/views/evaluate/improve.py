@@ -7,7 +7,7 @@ import streamlit as st
 
 from knn_core.evaluation import Evaluation, Finding, Tuning
 from knn_core.evaluation.column_weights import relevance
-from knn_core.evaluation.held_out import Split
+from knn_core.evaluation.exam import Split
 from knn_core.messages import Message
 from knn_dashboard.figures import scores
 from knn_dashboard.state import actions, editing
@@ -98,7 +98,7 @@ def _relabel(analysis: Analysis, labels: dict[int, Any]) -> None:
 def _proposed_labels(analysis: Analysis, finding: Finding) -> None:
     dataset = analysis.dataset()
     listed = list(finding.labels.items())[:MOST_LISTED]
-    present = dataset.as_labels(
+    present = dataset.task.as_labels(
         dataset.labels[dataset.rows.searchsorted([row for row, _ in listed])]
     )
     rows = [
@@ -123,18 +123,15 @@ def _proposed_labels(analysis: Analysis, finding: Finding) -> None:
 
 
 def _outcome(result: Tuning) -> None:
-    name = result.before.headline
-    number = ".4g" if name == "rmse" else ".1%"
-    measured = (
-        f"On rows that the search never saw, {name.replace('_', ' ').replace('rmse', 'RMSE')} went "
-        f"from {result.before.scores[name]:{number}} to {result.after.scores[name]:{number}}."
-    )
+    score = result.before.headline
+    before, after = (score.shown(side.scores[score.key]) for side in (result.before, result.after))
+    measured = f"On rows that the search never saw, {score.title} went from {before} to {after}."
     if not result.helps:
         st.info(f"{measured} Tuning did not help, so your settings stay.")
         return
     old, new = (side.settings.described() for side in (result.before, result.after))
     changes = (
-        f"- {old[name] or 'columns equal'} → {new[name] or 'columns equal'}"
+        f"- {old.get(name, 'columns equal')} → {new.get(name, 'columns equal')}"
         for name in result.changes()
     )
     st.success("\n".join([measured, *changes]))

@@ -28,14 +28,14 @@ def show(analysis: Analysis, evaluation: Evaluation) -> None:
     with left:
         title_bar(
             "The largest errors"
-            if evaluation.classes is None
+            if analysis.dataset().classes is None
             else f"The mistakes ({len(wrong):,})",
             "mistakes",
         )
         place = st.container()
         page = wrong[pager("mistakes page", len(wrong), PAGE_ROWS)]
         labels = (
-            values[page] if evaluation.classes is None else evaluation.classes[values[page]]
+            evaluation.as_labels(values[page])
             for values in (evaluation.actual, evaluation.predicted)
         )
         rows = [

@@ -4,7 +4,8 @@ import pandas as pd
 import streamlit as st
 
 from knn_core.evaluation import Evaluation
-from knn_core.evaluation.held_out import Split
+from knn_core.evaluation.exam import Split
+from knn_core.evaluation.scores import ClassEvaluation
 from knn_dashboard.figures import scores
 from knn_dashboard.state import actions
 from knn_dashboard.state.analysis import Analysis
@@ -76,7 +77,7 @@ def _held_out_rows(analysis: Analysis) -> tuple[pd.DataFrame | None, Split | Non
 
 def _headline(evaluation: Evaluation) -> None:
     s = evaluation.scores
-    if evaluation.classes is None:
+    if not isinstance(evaluation, ClassEvaluation):
         figures = [
             ("Typical error (RMSE)", f"{s['rmse']:.4g}", "large misses count extra"),
             ("Average error (MAE)", f"{s['mae']:.4g}", "every miss counts alike"),
@@ -118,7 +119,7 @@ def _curve(analysis: Analysis) -> None:
         on_click=action(actions.choose_k, analysis.work, best),
     )
     chart(scores.by_k(curve, k), "k_curve", "The score at every k", 340, choose).show()
-    is_passed_over = not curve.is_error and curve.held_out.max() > curve.held_out[best - 1]
+    is_passed_over = not curve.score.is_error and curve.held_out.max() > curve.held_out[best - 1]
     passed_over = (
         " Any k that outscores the star gets a whole class wrong." if is_passed_over else ""
     )
@@ -132,7 +133,7 @@ def _curve(analysis: Analysis) -> None:
 
 
 def _details(analysis: Analysis, evaluation: Evaluation) -> None:
-    if evaluation.classes is None:
+    if not isinstance(evaluation, ClassEvaluation):
         st.subheader("Predicted against actual", anchor=False)
         chart(
             scores.predicted_against_actual(evaluation),

@@ -8,9 +8,9 @@ from streamlit.delta_generator import DeltaGenerator
 
 from knn_core.messages import Message
 from knn_core.samples import SAMPLES
-from knn_core.search import METRICS
+from knn_core.space import SPACES
+from knn_core.space.scaling import SCALINGS
 from knn_core.table.roles import label_of
-from knn_core.table.settings import SCALINGS
 from knn_dashboard.state import actions, sources
 from knn_dashboard.state.analysis import Analysis
 from knn_dashboard.state.work import Work
@@ -66,7 +66,7 @@ def suggest_k(analysis: Analysis) -> None:
         curve, k = analysis.curve(), analysis.model().settings.k
         best = curve.suggestion(k)
         score = curve.held_out[best - 1]
-        result = f"error {score:.3g}" if curve.is_error else f"{score:.0%} right"
+        result = f"error {score:.3g}" if curve.score.is_error else f"{score:.0%} right"
         st.button(
             f"No better k ({result})" if best == k else f"Try k = {best} ({result})",
             key="suggested_k",
@@ -146,7 +146,7 @@ def _label(analysis: Analysis) -> None:
 
 
 def _k(work: Work, rows: int) -> None:
-    k = min(work.settings.k, rows)
+    k = work.settings.for_voters(rows).k
     most = max(min(rows, SLIDER_K), k, 2)
     # Unlike a `bound` widget it keeps its key. Streamlit resets it when `most` changes.
     state = st.session_state
@@ -187,9 +187,17 @@ def _distance_and_votes(work: Work, rows: int) -> None:
         return bound(name, getattr(settings, name), lambda value: work.turn(**{name: value}))
 
     st.selectbox(
-        "Scaling", list(SCALINGS), format_func=lambda name: SCALINGS[name], **dial("scaling")
+        "Scaling",
+        list(SCALINGS),
+        format_func=lambda name: SCALINGS[name].render(),
+        **dial("scaling"),
     )
-    st.selectbox("Distance", METRICS, format_func=str.title, **dial("metric"))
+    st.selectbox(
+        "Distance",
+        list(SPACES),
+        format_func=lambda name: SPACES[name].title.render(),
+        **dial("metric"),
+    )
     if settings.metric == "minkowski":
         st.number_input(
             "p",
@@ -213,7 +221,7 @@ def _distance_and_votes(work: Work, rows: int) -> None:
             "Type any k",
             1,
             rows,
-            **bound(f"typed_k to {rows}", min(settings.k, rows), lambda k: work.turn(k=k)),
+            **bound(f"typed_k to {rows}", settings.for_voters(rows).k, lambda k: work.turn(k=k)),
         )
     if settings.column_weights:
         equal = replace(settings, column_weights={})

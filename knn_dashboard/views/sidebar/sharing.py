@@ -6,7 +6,8 @@ import streamlit as st
 
 from knn_core import KNNError, Workspace
 from knn_core.explanation import knn_script, sklearn_script
-from knn_core.explanation.scripts import WORKSPACE_FILE, has_sklearn_twin
+from knn_core.explanation.scripts import WORKSPACE_FILE
+from knn_core.explanation.sklearn_twin import has_sklearn_twin
 from knn_dashboard.state import sources
 from knn_dashboard.state.analysis import Analysis
 from knn_dashboard.state.session import Visitor

@@ -1,6 +1,6 @@
 """Scores that do not flatter: whatever is learnt sees the training part alone."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection
 from typing import Any
 
 import numpy as np
@@ -8,21 +8,21 @@ import pandas as pd
 from pandas.api.types import is_list_like
 
 from knn_core import progress
-from knn_core.arrays import Array, Floats, Integers
+from knn_core.arrays import Array, Integers
 from knn_core.cells.text import column_text
-from knn_core.errors import KNNError, counted
-from knn_core.evaluation.folds import Fold, Groups
-from knn_core.evaluation.scores import Evaluation
+from knn_core.errors import KNNError
+from knn_core.evaluation.scores import ClassEvaluation, Evaluation, NumberEvaluation
 from knn_core.limits import limits
-from knn_core.messages import listed, quoted
+from knn_core.messages import Message, listed, plural, quoted
 from knn_core.search.copies import fingerprints
 from knn_core.table import Settings, TableModel
 from knn_core.table.categories import UNSEEN
-from knn_core.table.dataset import Dataset, Fit, as_frame
+from knn_core.table.dataset import Dataset, as_frame
+from knn_core.table.folds import Fold
 from knn_core.table.profile import numbers_in
-from knn_core.table.queries import Queries
 from knn_core.table.roles import NameFinder
 from knn_core.validation import check_k
+from knn_core.voting import Election, Outcome
 
 MOST_SCORED = 20_000
 SMALL_TABLE_CELLS = 10_000
@@ -45,74 +45,88 @@ class Exam:
     """The rows to hold out, fixed so that different settings face the same test."""
 
     def __init__(self, dataset: Dataset, k: int, test: Any, split: Split | None) -> None:
-        self.dataset, self.groups = dataset, Groups.of(dataset)
-        self._test = None if test is None else as_frame(test, "The test table")
+        self.dataset = dataset
+        self._test = None if test is None else as_frame(test)
         self._notices: tuple[str, ...] = ()
         if test is not None and split is not None:
             raise KNNError("Give a test table or a split, not both.")
         if self._test is not None:
-            self.folds, self._method = [Fold(dataset.shuffled, np.arange(0))], "the test table"
+            self.folds = [Fold(dataset.shuffled, np.arange(0))]
+            self._method = Message("the test table")
         elif split is not None:
             name, values = split[0], split[1] if is_list_like(split[1]) else [split[1]]
             self.folds = [_split(dataset, name, values)]
-            self._method = f"the rows where {quoted(name)} is {listed(values)}"
-            ids, fold = self.groups.ids, self.folds[0]
-            self._notices = _flattery(np.isin(ids[fold.test], ids[fold.train]).sum())
+            self._method = Message(
+                "the rows where {name} is {values}", name=quoted(name), values=listed(values)
+            )
+            ids, fold = dataset.groups.ids, self.folds[0]
+            self._notices = _overlap_notice(np.isin(ids[fold.test], ids[fold.train]).sum())
         else:
             self.folds, self._method = self._stratified(k)
-            self._notices = self.groups.notices
+            self._notices = dataset.groups.notices
 
     def score(self, settings: Settings, choose: Chooser | None = None) -> Evaluation:
         dataset = self.dataset
         if self._test is not None:
             return self._score_table(self._test, choose(dataset.shuffled) if choose else settings)
 
-        def predict(fold: Fold) -> Sequence[Array]:
+        def predict(fold: Fold) -> Outcome:
             chosen = choose(fold.train) if choose else settings
             check_k(chosen.k, len(fold.train), rows_are="left to vote while some are held out")
-            fit = dataset.fit(chosen, np.sort(fold.train))
-            return _outcomes(fit, chosen.k, fit.scaling.apply(dataset.values(fold.test)))
+            model = TableModel.from_settings(chosen).fit(dataset.only(fold.train))
+            return model.vote(model.fitted.space.points(dataset.values(fold.test)))
 
-        answers, shares = map(np.concatenate, zip(*progress.each(self.folds, predict), strict=True))
+        outcomes = progress.each(self.folds, predict)
         rows = np.concatenate([fold.test for fold in self.folds])
-        trained = self.folds[0].train if len(self.folds) == 1 else dataset.shuffled
-        return Evaluation(
-            self._method,
-            dataset.frame,
-            dataset.rows[rows],
-            dataset.labels[rows],
-            answers,
-            shares if dataset.classes else None,
+        return self._evaluation(
+            type(outcomes[0])(*map(np.concatenate, zip(*outcomes, strict=True))),
             dataset.classes.labels if dataset.classes else None,
-            _baseline(dataset, trained),
-            len(np.unique(self.groups.ids[rows])),
             settings,
-            self._notices,
+            source=dataset.frame,
+            rows=dataset.rows[rows],
+            actual=dataset.labels[rows],
+            independent_rows=len(np.unique(dataset.groups.ids[rows])),
+            notices=self._notices,
         )
 
-    def _stratified(self, k: int) -> tuple[list[Fold], str]:
+    def _evaluation(
+        self, outcome: Outcome, classes: Any, settings: Settings, **facts: Any
+    ) -> Evaluation:
+        task = self.dataset.task
+        trained = self.folds[0].train if len(self.folds) == 1 else self.dataset.shuffled
+        facts |= {
+            "method": self._method,
+            "predicted": outcome.answers,
+            "baseline": task.constant_guess(self.dataset.labels[trained]),
+            "settings": settings,
+            "headline": task.headline(settings),
+        }
+        if isinstance(outcome, Election):
+            return ClassEvaluation(classes=classes, shares=outcome.shares, **facts)
+        return NumberEvaluation(**facts)
+
+    def _stratified(self, k: int) -> tuple[list[Fold], Message]:
         dataset, rows = self.dataset, len(self.dataset.rows)
         count = 5 if rows * len(dataset.features) > SMALL_TABLE_CELLS else 10
-        folds = self.groups.folds(dataset, dataset.shuffled, count)
+        folds = dataset.groups.folds(dataset, count)
         if k > min(len(fold.train) for fold in folds):  # smaller folds leave more rows to vote
-            folds = self.groups.folds(dataset, dataset.shuffled, 50)
-        method = f"{len(folds)} stratified folds"
+            folds = dataset.groups.folds(dataset, 50)
+        method = Message("{count} stratified folds", count=len(folds))
+        if rows <= MOST_SCORED:
+            return folds, method
         if rows >= LARGE_TABLE and len(folds[0].test) >= MOST_SCORED / 2:
-            folds, method = folds[:1], "one stratified fold"
-        size = MOST_SCORED // len(folds)
-        if rows > MOST_SCORED:
-            method = f"a sample of rows from {method}"
-        return [
-            Fold(fold.train, fold.test[:size] if rows > MOST_SCORED else fold.test)
-            for fold in folds
-        ], method
+            folds, method = folds[:1], Message("one stratified fold")
+        sampled = [Fold(fold.train, fold.test[: MOST_SCORED // len(folds)]) for fold in folds]
+        return sampled, Message("a sample of rows from {folds}", folds=method)
 
     def _score_table(self, test: pd.DataFrame, settings: Settings) -> Evaluation:
         dataset = self.dataset
-        fit = dataset.fit(settings)
-        queries = Queries.of(test, dataset, fit)
+        model = TableModel.from_settings(settings).fit(dataset)
+        queries = model.read(test)
         if (place := queries.places.get(dataset.label.name)) is None:
-            raise KNNError(f"The test table has no column {quoted(dataset.label.name)}. Add it.")
+            raise KNNError(
+                "The test table has no column {name}. Add it.", name=quoted(dataset.label.name)
+            )
         actual, classes = _true_labels(dataset, test.iloc[:, place])
         labelled = ~np.isnan(actual) if classes is None else actual >= 0
         if not len(rows := np.flatnonzero(labelled & ~queries.blank)):
@@ -120,49 +134,47 @@ class Exam:
         notices: list[str] = []
         if skipped := len(test) - len(rows):
             notices.append(
-                f"Not scored, having no label or no features: {counted(skipped, 'row')}."
+                plural(
+                    "Not scored, having no label or no features: {count} row.",
+                    "Not scored, having no label or no features: {count:,} rows.",
+                    skipped,
+                )
             )
         if (
-            classes is not None
-            and dataset.classes
+            dataset.classes
+            and classes is not None
             and len(new := classes[len(dataset.classes.labels) :])
         ):
-            notices.append(f"No training row is labelled {listed(new)}; those count as wrong.")
-        index = fit.voters.index
+            notices.append(
+                Message(
+                    "No training row is labelled {names}; those count as wrong.", names=listed(new)
+                )
+            )
+        index = model.voters.index
         if not index.merged:  # where rows often coincide, an exact match is no sign of a copy
             matches = np.isin(fingerprints(queries.points[rows]), fingerprints(index.rows))
-            notices += _flattery(matches.sum() if matches.mean() > 0.5 else 0)
-        answers, shares = _outcomes(fit, settings.k, queries.points[rows])
-        return Evaluation(
-            self._method,
-            test,
-            rows,
-            actual[rows],
-            answers,
-            None if classes is None else shares,
+            notices += _overlap_notice(matches.sum() if matches.mean() > 0.5 else 0)
+        return self._evaluation(
+            model.vote(queries.points[rows]),
             classes,
-            _baseline(dataset, dataset.shuffled),
-            len(rows),
             settings,
-            tuple(notices),
+            source=test,
+            rows=rows,
+            actual=actual[rows],
+            independent_rows=len(rows),
+            notices=tuple(notices),
         )
 
 
-def _flattery(shared_rows: int) -> tuple[str, ...]:
-    notice = (
-        f"This score flatters: for {counted(shared_rows, 'scored row')}, a copy or a row of the "
-        "same group is among the training rows."
+def _overlap_notice(shared_rows: int) -> tuple[str, ...]:
+    notice = plural(
+        "This score flatters: {count} scored row has a copy, or a row of its group, "
+        "among the training rows.",
+        "This score flatters: {count:,} scored rows have a copy, or a row of their group, "
+        "among the training rows.",
+        shared_rows,
     )
     return (notice,) if shared_rows else ()
-
-
-def _outcomes(fit: Fit, k: int, points: Floats) -> Sequence[Array]:
-    return fit.voters.index.search(points, k, lambda block: fit.voters.vote(block, k)[:2])
-
-
-def _baseline(dataset: Dataset, rows: Integers) -> float:
-    labels = dataset.labels[rows]
-    return float(np.bincount(labels).argmax() if dataset.classes else labels.mean())
 
 
 def _split(dataset: Dataset, name: str, values: Collection[Any]) -> Fold:
@@ -174,8 +186,12 @@ def _split(dataset: Dataset, name: str, values: Collection[Any]) -> Fold:
     held = np.isin(categories.codes[dataset.rows], wanted)[dataset.shuffled]
     if held.all() or not held.any():
         raise KNNError(
-            f"{'Every' if held.any() else 'No'} row has {listed(values)} in {quoted(name)}. "
-            "Choose values that some rows have and others do not."
+            "{count:,} of {rows:,} rows have {values} in {name}. "
+            "Choose values that some rows have and others do not.",
+            count=held.sum(),
+            rows=len(held),
+            values=listed(values),
+            name=quoted(name),
         )
     return Fold(dataset.shuffled[~held], dataset.shuffled[held])
 

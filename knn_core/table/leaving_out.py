@@ -7,14 +7,14 @@ import numpy as np
 
 from knn_core.arrays import Array, Integers
 from knn_core.search import Neighbors
-from knn_core.voting import ClassVoters, Voters
+from knn_core.voting import Voters
 
 # From a block of rows' neighbours and those rows' numbers, to arrays with an entry per row.
 Measure = Callable[[Neighbors, Integers], tuple[Array, ...]]
 
 
 class LeavingOut:
-    """Each row does without itself; or, given a group number for each row, without its group."""
+    """A row is never its own neighbour; nor, given each row's group number, is its group."""
 
     def __init__(self, voters: Voters, groups: Integers | None = None) -> None:
         self.voters, self._groups = voters, groups
@@ -48,15 +48,11 @@ class LeavingOut:
         gone = self._pair_sizes[places] * (self._pairs[places] == pairs)
         return replace(neighbors, copies=np.maximum(neighbors.copies - gone, 0)).closed_up(k)
 
-    def errors(self, k: int) -> Array:
-        """For every row: whether it was predicted wrongly or, for a number, by how much."""
-        voters = self.voters
-        (answers,) = self.measure(
-            np.arange(len(voters.labels)), k, lambda near, rows: voters.vote(near, k, rows)[:1]
-        )
-        is_class = isinstance(voters, ClassVoters)
-        errors: Array = answers != voters.labels if is_class else np.abs(answers - voters.labels)
-        return errors
+    def answers(self, k: int) -> Array:
+        """Every row's answer."""
+        voters, rows = self.voters, np.arange(len(self.voters.labels))
+        (answers,) = self.measure(rows, k, lambda near, own: (voters.vote(near, k, own).answers,))
+        return answers
 
     def _paired(self, groups: Integers, points: Integers) -> Integers:
         return groups.astype(np.int64) * len(self.voters.labels) + points

@@ -1,17 +1,24 @@
 """Rule 5: fill-in values and scales, learnt from training rows alone."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
 from knn_core.arrays import Array, Floats
+from knn_core.messages import Message
 from knn_core.search.distance import LARGEST_SAFE
 from knn_core.threads import chunks, in_threads
 
 THREADED_CELLS = 400_000
 ALL = slice(None)
+SCALINGS = {
+    "standard": Message("standardised"),
+    "minmax": Message("scaled 0 to 1"),
+    "robust": Message("scaled by IQR"),
+    "none": Message("unscaled"),
+}
 
 
 @dataclass(frozen=True)
@@ -31,8 +38,13 @@ class Scaling:
         run = in_threads if sum(map(len, numbers)) > THREADED_CELLS else map
         facts = np.reshape(list(run(lambda values: _facts(values, kind), numbers)), (-1, 7))
         extremes = facts[:, 3:]
-        varies = [*(extremes[:, 0] < extremes[:, -1]), *(np.ptp(column) > 0 for column in codes)]
-        return cls(facts[:, 0], facts[:, 1], facts[:, 2], weights * varies, extremes)
+        in_use = [*varies(extremes[:, 0], extremes[:, -1]), *(np.ptp(each) > 0 for each in codes)]
+        return cls(facts[:, 0], facts[:, 1], facts[:, 2], weights * in_use, extremes)
+
+    def for_gaps(self) -> Self:
+        """The same gaps, measured from the median. An outlier can drag the mean so far away that
+        the other values round together."""
+        return replace(self, centres=np.where(self.centres == 0, 0.0, self.medians))
 
     def apply(self, columns: Sequence[Array]) -> Floats:
         """Rows of coordinates from columns of values. Category codes pass through as they are."""
@@ -53,13 +65,20 @@ class Scaling:
 
     def scaled(self, numbers: Floats, which: int | slice = ALL) -> Floats:
         """The coordinates for the number columns (the last axis), or for just one of them."""
+        scaled: Floats = self.filled(numbers, which) - self.centres[which]
         with np.errstate(over="ignore"):
-            scaled: Floats = (self.filled(numbers, which) - self.centres[which]) / self.spreads[
-                which
-            ]
+            scaled /= self.spreads[which]
         np.clip(scaled, -LARGEST_SAFE, LARGEST_SAFE, out=scaled)
         scaled *= self.weights[: len(self.medians)][which]
         return scaled
+
+
+def varies(low: Any, high: Any) -> Any:
+    """Whether values from `low` to `high` differ by more than arithmetic's rounding.
+
+    Spreadsheets keep 15 digits, so that is a few units in the last of them.
+    """
+    return (high - low >= 1) | (high - low > 4e-15 * np.maximum(np.abs(low), np.abs(high)))
 
 
 def _facts(values: Array, kind: str) -> tuple[float, ...]:

@@ -1,18 +1,23 @@
 """Which rows must be held out together, and how the table is dealt into folds."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import pandas as pd
 
 from knn_core.arrays import Array, Flags, Integers
-from knn_core.errors import KNNError, counted
-from knn_core.messages import quoted
+from knn_core.errors import KNNError
+from knn_core.messages import Message, quoted
 from knn_core.search.copies import Copies, first_appearances
-from knn_core.table.dataset import Dataset
+from knn_core.table.guesses import Role
 
-TOO_FEW_TO_SCORE = "Scoring needs two different rows or groups, so as to hold one out. Add rows."
+if TYPE_CHECKING:
+    from knn_core.table.dataset import Dataset
+
+TOO_FEW_TO_SCORE = Message(
+    "Scoring needs two different rows or groups, so as to hold one out. Add rows."
+)
 
 
 @dataclass(frozen=True)
@@ -28,30 +33,39 @@ class Groups:
     """Rows with the same id are never on both sides of a split."""
 
     ids: Integers
-    notices: tuple[str, ...]  # empty when every row is its own group
+    notices: tuple[str, ...]
 
     @classmethod
-    def of(cls, dataset: Dataset) -> Self:
+    def of(cls, dataset: "Dataset") -> Self:
         ids: Integers = np.arange(len(dataset.rows))
         notices = []
         patterns, is_copy = find_copies(dataset, by_label=True)
         if is_copy.any():
             ids = _joined(ids, np.where(is_copy, patterns, -1))
             notices.append(
-                f"{counted(is_copy.sum(), 'row')} are copies, and were held out together."
+                Message(
+                    "{count:,} rows are copies, and were held out together.", count=is_copy.sum()
+                )
             )
         for column in dataset.columns:
-            if column.role == "group":
+            if column.role is Role.GROUP:
                 ids = _joined(ids, column.profile.categories.codes[dataset.rows])
-                notices.append(f"Rows with the same {quoted(column.name)} were held out together.")
+                notices.append(
+                    Message(
+                        "Rows with the same {name} were held out together.",
+                        name=quoted(column.name),
+                    )
+                )
         return cls(ids, tuple(notices))
 
     def ids_of(self, rows: Integers | slice = slice(None)) -> Integers | None:
         """Group numbers from 0 for some rows; None if every row is its own group."""
-        return pd.factorize(self.ids[rows])[0] if self.notices else None
+        is_each_alone = (self.ids == np.arange(len(self.ids))).all()
+        return None if is_each_alone else pd.factorize(self.ids[rows])[0]
 
-    def folds(self, dataset: Dataset, rows: Integers, count: int) -> list[Fold]:
-        """Deal the groups out class by class. `rows` must be in `dataset.shuffled` order."""
+    def folds(self, dataset: "Dataset", count: int) -> list[Fold]:
+        """Deal the groups out class by class. Each part is in `dataset.shuffled` order."""
+        rows = dataset.shuffled
         units = pd.factorize(self.ids[rows])[0]
         firsts = first_appearances(units)
         if len(firsts) < 2:
@@ -64,7 +78,7 @@ class Groups:
         return [Fold(rows[fold_of_row != n], rows[fold_of_row == n]) for n in range(count)]
 
 
-def find_copies(dataset: Dataset, *, by_label: bool) -> tuple[Integers, Flags]:
+def find_copies(dataset: "Dataset", *, by_label: bool) -> tuple[Integers, Flags]:
     """Number the rows' patterns of values, and mark repeats that chance does not account for.
 
     Chance is the table with each column shuffled on its own (within each class, if `by_label`).
@@ -93,9 +107,9 @@ def find_copies(dataset: Dataset, *, by_label: bool) -> tuple[Integers, Flags]:
         shuffled.append(cells[dealt[np.argsort(strata[dealt], kind="stable")]])
     chance_patterns = _patterns(shuffled, strata[order]).max() + 1
     # Where the whole table repeats far beyond chance, weaker evidence will do for each pattern.
-    allowed = (
-        5 if len(counts) < 0.7 * chance_patterns else 0.02 * (counts[patterns] - 1).clip(max=10)
-    )
+    # Otherwise chance must give the pattern under one time in fifty, for each repeat.
+    is_mostly_copies = len(counts) < 0.7 * chance_patterns
+    allowed = 5 if is_mostly_copies else 0.02 * (counts[patterns] - 1).clip(max=10)
     return patterns, (counts[patterns] > 1) & (expected < allowed)
 
 
