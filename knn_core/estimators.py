@@ -113,9 +113,9 @@ class _Estimator(Generic[VotersT]):
 class KNNClassifier(_Estimator[ClassVoters]):
     """Predicts the class that most of a query's k nearest training rows have.
 
-    `metric` is "euclidean", "manhattan", "chebyshev" or "minkowski" (with `p`). `weights` is
-    "uniform" or "distance". `class_weight="balanced"` divides votes by their class's size,
-    and a dict multiplies them by the number given for their label.
+    `metric` is "euclidean", "manhattan", "chebyshev", "minkowski" (with `p`) or "cosine".
+    `weights` is "uniform" or "distance". `class_weight="balanced"` divides votes by their class's
+    size, and a dict multiplies them by the number given for their label.
     Numbers are taken as they are: `TableModel` adds scaling, text columns and blanks.
 
     >>> model = KNNClassifier(k=3).fit([[1], [2], [8], [9]], ["low", "low", "high", "high"])

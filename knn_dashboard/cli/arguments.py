@@ -108,7 +108,9 @@ def _add_model_options(command: argparse.ArgumentParser) -> None:
     add("--categories", metavar="A,B", help="read these as categories, even if they are numbers")
     add("--k", "-k", type=int, metavar="N", help="how many neighbours vote (5)")
     add("--scaling", metavar="S", help="standard (the default), minmax, robust or none")
-    add("--metric", metavar="M", help="euclidean (the default), manhattan, chebyshev or minkowski")
+    add(
+        "--metric", metavar="M", help="euclidean (default), manhattan, chebyshev, minkowski, cosine"
+    )
     add("--p", type=float, metavar="P", help="the power, for minkowski (2)")
     add("--weights", metavar="W", help="uniform (the default), or distance: nearer rows count more")
     add(
