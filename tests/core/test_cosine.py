@@ -62,6 +62,6 @@ def test_regions_are_cosine_answers():
     plane = Plane(model, None, None, ("u", "v"))
     answers = model.classes_[plane.answers(model)]
     xs, ys = plane.x.cells(answers.shape[1]), plane.y.cells(len(answers))
-    spots = pd.DataFrame({"u": xs, "v": ys[12], "w": 1})
-    assert answers[12].tolist() == model.predict(spots)["prediction"].tolist()
-    assert (set(answers[12]), plane.outline(0.1)) == ({"flat", "steep"}, None)
+    spots = pd.DataFrame({"u": xs[50], "v": ys, "w": 1})
+    assert answers[:, 50].tolist() == model.predict(spots)["prediction"].tolist()
+    assert (set(answers[:, 50]), plane.outline(0.1)) == ({"flat", "steep"}, None)
