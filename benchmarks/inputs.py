@@ -24,10 +24,14 @@ KEEL_REPEATS = [
 
 
 def points(rows, columns, kind="normal", seed=0):
-    """`kind` is "normal", "uniform", "clustered", "identical", or a number of latent directions."""
+    """`kind` is one of the names below, "normal", or a number of latent directions."""
     random = np.random.default_rng(seed)
     if kind == "uniform":
         return random.random((rows, columns))
+    if kind == "small-integer":
+        return random.integers(10, size=(rows, columns)).astype(float)
+    if kind == "heavy-tailed":
+        return random.standard_t(2.5, (rows, columns))
     if kind == "identical":
         return np.ones((rows, columns))
     values = random.normal(size=(rows, columns))

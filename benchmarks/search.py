@@ -1,14 +1,12 @@
-"""Fit plus predict, beside the fastest exact peer for each shape. Arguments filter by name."""
+"""Fit plus predict, beside the fastest exact peer on each shape."""
 
+import argparse
 import contextlib
-import sys
-from dataclasses import dataclass
-from functools import cache
+import os
 
 import numpy as np
-import pandas as pd
+from llvmlite.binding import get_host_cpu_features
 
-from benchmarks import inputs
 from benchmarks.measuring import (
     MB,
     best_of,
@@ -20,125 +18,63 @@ from benchmarks.measuring import (
     seconds,
     watching_memory,
 )
-from knn_core import KNNClassifier, TableModel
+from benchmarks.shapes import CHOSEN, Shape, drawn, public_tables
+from knn_core import KNNClassifier
 
-TOO_QUICK_TO_MATTER = 0.005
-
-
-@dataclass(frozen=True)
-class Shape:
-    rows: int
-    queries: int
-    columns: int
-    kind: str | int = "normal"  # as in `inputs.points`, or a public table's file name
-    k: int = 10
-    p: float = 2
-    weights: str = "uniform"
-
-    def __str__(self):
-        usual = vars(Shape(self.rows, self.queries, self.columns))
-        kind = f"{self.kind} latent" if isinstance(self.kind, int) else self.kind
-        extras = [
-            kind if name == "kind" else f"{name}={value}"
-            for name, value in vars(self).items()
-            if value != usual[name]
-        ]
-        return ", ".join([f"{self.rows:,} × {self.queries:,} × {self.columns}", *extras])
-
-    @property
-    def is_public(self):
-        return "." in str(self.kind)
-
-    def data(self):
-        """Training rows, labels and queries; a public table is standardised and one-hot."""
-        if not self.is_public:
-            values = inputs.points(self.rows + self.queries, self.columns, self.kind)
-            return values[: self.rows], np.arange(self.rows) % 3, values[self.rows :]
-        model = TableModel().fit(public_tables()[self.kind])
-        rows, numbers = model.fitted.voters.index.rows, len(model.fitted.space.scaling.medians)
-        one_hot = [pd.get_dummies(codes).to_numpy() * 0.5**0.5 for codes in rows[:, numbers:].T]
-        values = np.ascontiguousarray(np.hstack([rows[:, :numbers], *one_hot]))
-        return values[: self.rows], model.dataset.labels[: self.rows], values[self.rows :]
-
-    def ours(self, X, y, Q):
-        if self.is_public and X.shape[1] != self.columns:  # text columns go in as text
-            frame = public_tables()[self.kind]
-            model = TableModel(k=self.k).fit(frame[: self.rows])
-            return model.predict(frame[self.rows :], verdicts=False)
-        return (
-            KNNClassifier(self.k, metric="minkowski", p=self.p, weights=self.weights)
-            .fit(X, y)
-            .predict(Q)
-        )
+RUNS = 3
+HELD_TO_AVX2 = {
+    "NUMBA_CPU_NAME": "haswell",
+    "NUMBA_CPU_FEATURES": "+avx2,+fma",
+    "NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR",
+    "OPENBLAS_CORETYPE": "Haswell",
+    "FAISS_SIMD_LEVEL": "AVX2",
+    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+}
+# The OpenBLAS inside faiss takes a CPU newer than itself for a very old one, unless it is told.
+WITH_AVX512 = {"OPENBLAS_CORETYPE": "SkylakeX"}
 
 
-TUNED_ON = [
-    Shape(200_000, 50_000, 2),
-    Shape(200_000, 20_000, 8),
-    Shape(20_000, 5_000, 16),
-    Shape(50_000, 5_000, 50),
-    Shape(100_000, 5_000, 50, 10),
-    Shape(20_000, 2_000, 784, 20),
-    Shape(20_000, 1_000, 300),
-    Shape(1_000_000, 100_000, 3),
-    Shape(50_000, 5_000, 12, k=1),
-    Shape(50_000, 5_000, 12, k=200),
-    Shape(100_000, 10_000, 3, k=200),
-    Shape(50_000, 5_000, 12, weights="distance"),
-    Shape(20_000, 2_000, 20, p=1),
-    Shape(20_000, 2_000, 20, p=np.inf),
-    Shape(20_000, 1_000, 8, p=3),
-    Shape(1_000_000, 200, 4, "identical"),
-    Shape(400_000, 100, 24),
-    Shape(5_000, 500, 2_000, 12, k=25),
-    Shape(150, 150, 4),
-    Shape(16_000, 4_000, 16, "letter-recognition.data"),
-    Shape(6_000, 2_124, 21, "mushrooms.csv"),
-    Shape(12_000, 4_281, 14, "adult-test.csv"),
-]
-NOT_TUNED_ON = [
-    Shape(70_000, 30_000, 1, "uniform", k=5),
-    Shape(300_000, 9_000, 5, "uniform", k=3),
-    Shape(4_000, 60_000, 6, k=7),
-    Shape(80_000, 3_000, 32, "clustered", k=15),
-    Shape(9_000, 9_000, 128, "uniform", k=5),
-    Shape(30_000, 1_500, 200, 60),
-    Shape(150_000, 160, 64, k=5),
-    Shape(12_000, 1_200, 1_024, 30, k=8),
-]
-
-public_tables = cache(inputs.public_tables)
-
-
-def peers(shape, X, y, Q):
-    """Those that only search are not charged for a vote."""
+def peers(shape, X, y):
+    """Functions of the queries, the likeliest winners first. Three of them hold no vote."""
     import faiss
     from pykdtree.kdtree import KDTree
     from scipy.spatial import cKDTree
     from sklearn.neighbors import KNeighborsClassifier
 
-    def flat_index():
+    def flat_index(Q):
         index = faiss.IndexFlatL2(X.shape[1])
         index.add(X.astype(np.float32))
         index.search(Q.astype(np.float32), shape.k)
 
     options = {"weights": shape.weights, "n_jobs": -1}
     options |= {"metric": "chebyshev"} if shape.p == np.inf else {"p": shape.p}
-    found = {"scikit-learn": lambda: KNeighborsClassifier(shape.k, **options).fit(X, y).predict(Q)}
+    trees, others = {}, {}
+    if shape.p == 2:
+        others["faiss"] = flat_index
+        # pykdtree takes at most 127 columns, and overflows the stack on identical rows.
+        if X.shape[1] <= 127 and shape.kind != "identical":
+            trees["pykdtree"] = lambda Q: KDTree(X).query(Q, shape.k)
+    trees["cKDTree"] = lambda Q: cKDTree(X, balanced_tree=False).query(
+        Q, shape.k, p=shape.p, workers=-1
+    )
     with contextlib.suppress(ImportError):
         from sklearnex.neighbors import KNeighborsClassifier as Intelex
 
-        found["intelex"] = lambda: Intelex(shape.k, **options).fit(X, y).predict(Q)
-    # Trees on many columns and brute force on few take minutes, and never win.
-    if shape.p == 2 and (X.shape[1] > 4 or len(X) * len(Q) < 1e9):
-        found["faiss"] = flat_index
-    if X.shape[1] <= 20 or shape.kind == "clustered":
-        found["cKDTree"] = lambda: cKDTree(X, balanced_tree=False).query(
-            Q, shape.k, p=shape.p, workers=-1
-        )
-        if shape.p == 2 and shape.kind != "identical":  # there its recursion overflows the stack
-            found["pykdtree"] = lambda: KDTree(X).query(Q, shape.k)
-    return found
+        others["intelex"] = lambda Q: Intelex(shape.k, **options).fit(X, y).predict(Q)
+    others["scikit-learn"] = lambda Q: KNeighborsClassifier(shape.k, **options).fit(X, y).predict(Q)
+    return trees | others if X.shape[1] <= 8 else others | trees
+
+
+def timed(search, Q, time_to_beat=np.inf):
+    """Every contender's protocol: warm up on more and more of the queries, then the best of RUNS.
+
+    One that takes twice `time_to_beat` while warming up cannot be the fastest, and is stopped.
+    """
+    for part in (64, 16, 4, 1):
+        some = Q[: max(len(Q) // part, 1)]
+        if seconds(lambda some=some: search(some)) > 2 * time_to_beat + 0.02:
+            return np.inf
+    return best_of(lambda: search(Q), RUNS, budget=np.inf)
 
 
 def first_call(shape):
@@ -149,45 +85,28 @@ def first_call(shape):
     return duration, max(memory.peak - memory.before, 0), (X.nbytes + Q.nbytes) / MB
 
 
-def compare(title, shapes):
-    heading(
-        title,
-        "Ours, ms",
-        "Fastest peer, ms",
-        "× peer",
-        "× scikit-learn",
-        "First call, ms",
-        "Peak MB (data)",
-    )
+def contest(shape):
+    """Our time, and the fastest peer's name and time."""
+    X, y, Q = shape.data()
+    ours, winner, theirs = timed(lambda Q: shape.ours(X, y, Q), Q), None, np.inf
+    for name, search in peers(shape, X, y).items():
+        if (time := timed(search, Q, theirs)) < theirs:
+            winner, theirs = name, time
+    return ours, winner, theirs
+
+
+def compare(shapes):
+    names = "Ours, ms", "Fastest peer, ms", "× peer", "First call, ms", "Peak MB (data)"
+    heading("Rows × queries × columns", *names)
+    contest(Shape(5_000, 2_000, 8))  # so that no contender is stopped for loading its libraries
     ratios = []
     for shape in shapes:
-        if shape.is_public and not public_tables():
-            continue
-        X, y, Q = shape.data()
-        shape.ours(X, y, Q)
-        ours = best_of(lambda: shape.ours(X, y, Q))  # noqa: B023
-        theirs = {name: best_of(run, 3) for name, run in peers(shape, X, y, Q).items()}
-        name = min(theirs, key=theirs.get)
+        ours, winner, theirs = contest(shape)
         first, peak, size = in_new_process(first_call, shape)
-        pair = theirs[name] / ours, theirs["scikit-learn"] / ours
-        ratios += [pair] * (max(ours, theirs[name]) > TOO_QUICK_TO_MATTER)
-        row(
-            shape,
-            ms(ours),
-            f"{ms(theirs[name])} {name}",
-            *(f"{r:.1f}" for r in pair),
-            ms(first),
-            f"{peak:.0f} ({size:.0f})",
-        )
-    if ratios:
-        row(
-            "**Geometric mean**",
-            "",
-            "",
-            *(f"**{geometric_mean(r):.1f}**" for r in zip(*ratios, strict=True)),
-            "",
-            "",
-        )
+        ratios.append(theirs / ours)
+        memory = f"{peak:.0f} ({size:.0f})"
+        row(shape, ms(ours), f"{ms(theirs)} {winner}", f"{ratios[-1]:.2f}", ms(first), memory)
+    print(f"\nGeometric mean {geometric_mean(ratios):.2f}, least {min(ratios):.2f}.")
 
 
 def extremes():
@@ -200,9 +119,26 @@ def extremes():
     print(f"One query against that fitted million: {ms(best_of(lambda: model.predict(Q[:1])))} ms.")
 
 
-if __name__ == "__main__":
-    wanted = sys.argv[1:]
-    for title, shapes in (("Rows × queries × columns", TUNED_ON), ("Not tuned on", NOT_TUNED_ON)):
-        compare(title, [s for s in shapes if not wanted or any(w in str(s) for w in wanted)])
-    if not wanted:
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seed", type=int, help="draw shapes from it; else use the chosen ones")
+    parser.add_argument("--first", type=int, default=1, help="the first shape to run")
+    parser.add_argument("--last", type=int, help="the last shape to run; 20 of a draw by default")
+    parser.add_argument("--avx2", action="store_true", help="hold every contender to AVX2")
+    options = parser.parse_args()
+    # Libraries read these as they load, so the contest runs in a new process.
+    if options.avx2:
+        os.environ.update(HELD_TO_AVX2)
+    elif get_host_cpu_features().get("avx512f"):
+        os.environ.update(WITH_AVX512)
+    if options.seed is not None:
+        in_new_process(compare, drawn(options.seed, options.last or 20)[options.first - 1 :])
+        return
+    shapes = CHOSEN[options.first - 1 : options.last]
+    in_new_process(compare, [shape for shape in shapes if not shape.is_public or public_tables()])
+    if options.last is None:
         in_new_process(extremes)
+
+
+if __name__ == "__main__":
+    main()
