@@ -44,7 +44,7 @@ class Shape:
             values = inputs.points(self.rows + self.queries, self.columns, self.kind)
             return values[: self.rows], np.arange(self.rows) % 3, values[self.rows :]
         model = TableModel().fit(public_tables()[self.kind])
-        rows, numbers = model.fitted.voters.index.rows, len(model.fitted.scaling.medians)
+        rows, numbers = model.fitted.voters.index.rows, len(model.fitted.space.scaling.medians)
         one_hot = [pd.get_dummies(codes).to_numpy() * 0.5**0.5 for codes in rows[:, numbers:].T]
         values = np.ascontiguousarray(np.hstack([rows[:, :numbers], *one_hot]))
         return values[: self.rows], model.dataset.labels[: self.rows], values[self.rows :]

@@ -1,8 +1,10 @@
 """How kernels are compiled: serial, free of the GIL, and cached on disk where possible."""
 
+import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from functools import wraps
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -13,10 +15,14 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # over. There is no `parallel=True`: some of its thread pools abort when two callers overlap.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False}
 _INLINED = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+# numba notices edits to a kernel's own file alone, and not to what it calls. With this in its
+# name, a kernel is compiled again after any change to the folder.
+_EDITION = zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py")))))
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls."""
+    function.__qualname__ += f"_{_EDITION:08x}"
     try:
         compiled = numba.njit(cache=True, **_OPTIONS)(function)
     except RuntimeError:  # neither the install nor the user's cache folder can be written to

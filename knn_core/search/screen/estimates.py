@@ -107,7 +107,7 @@ def _squared_distances(
 ) -> Vector:
     return simd.add_product(
         simd.add(squares, queries.squares[query]),
-        simd.multiply(scales, simd.as_float32(products)),
+        simd.times_integers(scales, products),
         np.float32(-2) * queries.scales[query],
     )
 

@@ -191,9 +191,9 @@ def add_pair_products(builder: Any, total: Any, a: Any, b: Any) -> Any:
     return builder.add(total, builder.add(*halves))
 
 
-@_operation(lambda integers: VectorType(types.float32, integers.lanes))
-def as_float32(builder: Any, integers: Any) -> Any:
-    return builder.sitofp(integers, ir.VectorType(ir.FloatType(), integers.type.count))
+@_gives_vector
+def times_integers(builder: Any, a: Any, integers: Any) -> Any:
+    return builder.fmul(a, builder.sitofp(integers, a.type))
 
 
 @_gives_vector
