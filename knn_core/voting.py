@@ -1,7 +1,7 @@
 """Rules 3 and 4: seats become votes, and votes become an answer."""
 
 from dataclasses import KW_ONLY, dataclass, replace
-from typing import ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -23,6 +23,19 @@ class VotingSettings:
     _: KW_ONLY
     weights: str = "uniform"
     class_weight: str | None = None
+    positive: Any = None  # the class of interest, of two
+    cutoff: float | None = None
+
+
+class Cutoff(NamedTuple):
+    """Of two classes, `positive` is the answer when it has at least this share of the vote."""
+
+    positive: int
+    share: float
+
+    def answers(self, shares: Floats) -> Integers:
+        is_reached = shares[:, self.positive] >= self.share * (1 - TOLERANCE)
+        return np.where(is_reached, self.positive, 1 - self.positive).astype(np.int32)
 
 
 class Election(NamedTuple):
@@ -70,6 +83,7 @@ class ClassVoters:
     weights: str = "uniform"
     class_weight: str | None = None
     class_factors: Floats | None = None  # the caller's own weight for each class
+    cutoff: Cutoff | None = None
 
     outcome: ClassVar = Election
 
@@ -105,6 +119,12 @@ class ClassVoters:
         cells += np.arange(queries)
         totals = np.bincount(cells.ravel(), votes.T.ravel(), len(self.class_sizes) * queries)
         totals = totals.reshape(-1, queries).T
+        shares = totals / totals.sum(axis=1, keepdims=True)
+        if self.cutoff:
+            answers = self.cutoff.answers(shares)
+            return Election(
+                answers, shares[np.arange(queries), answers], np.zeros(queries, bool), shares
+            )
 
         leading = totals >= totals.max(axis=1, keepdims=True) * (1 - TOLERANCE)
         numbers = np.arange(totals.shape[1], dtype=np.int32)
@@ -114,7 +134,6 @@ class ClassVoters:
             winners[tied] = self._break_ties(
                 leading[tied], classes.T[tied], distances, None if absent is None else absent[tied]
             )
-        shares = totals / totals.sum(axis=1, keepdims=True)
         return Election(winners, shares.max(axis=1), tied, shares)
 
     def _break_ties(

@@ -15,11 +15,12 @@ from knn_core.table import TableModel
 from knn_core.table.folds import TOO_FEW_TO_SCORE
 from knn_core.table.leaving_out import LeavingOut, answers_at
 from knn_core.table.tasks import Score
-from knn_core.table.tasks.classification import ACCURACY
+from knn_core.table.tasks.class_scores import ACCURACY, AUC
 from knn_core.validation import as_classes, as_labels, as_matrix, check_k
 from knn_core.voting import ClassVoters, Voters
 
 MOST_K = 50
+LARGE_KS = (60, 75, 100, 125, 150, 200)  # it takes many votes to measure the share of a rare class
 
 
 def leave_one_out(
@@ -82,10 +83,11 @@ def k_curve(model: TableModel) -> KCurve:
     if held_out.largest_k < 1:
         raise KNNError(TOO_FEW_TO_SCORE)
     score, truth = dataset.task.headline(settings), held_out.truth
-    ks = list(range(1, min(MOST_K, held_out.largest_k) + 1))
+    tried = (*range(1, MOST_K + 1), *(LARGE_KS if score is AUC else ()))
+    ks = [k for k in tried if k <= held_out.largest_k]
 
     def every_answer(voters: Voters, near: Neighbors, absent: Integers | None) -> tuple[Array]:
-        return answers_at(voters, near, ks, absent)
+        return (np.array([score.reads(voters.vote(near, k, absent)) for k in ks]).T,)
 
     voters = model.voters
     (answers,) = held_out.measure(settings, ks[-1], every_answer)
@@ -96,7 +98,7 @@ def k_curve(model: TableModel) -> KCurve:
         np.array([score.of(at_k, truth) for at_k in each.T]) for each in (answers, own_answers)
     )
     merit = -unseen if score.is_error else unseen
-    if dataset.classes:  # such a k ranks below all others, which still leaves them in order
+    if score is ACCURACY:  # such a k ranks below all others, which still leaves them in order
         merit = merit - 2 * _gives_up_a_class(answers, truth)
     # Among equally good values of k, the middle one is farthest from doing worse.
     best = np.flatnonzero(merit == merit.max())

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,16 +13,10 @@ from knn_core.estimators import r_squared
 from knn_core.messages import Message
 from knn_core.table import Settings
 from knn_core.table.tasks import Score
-from knn_core.table.tasks.classification import ACCURACY, BALANCED_ACCURACY
+from knn_core.table.tasks.class_scores import ACCURACY, BALANCED_ACCURACY, Roc, roc
 from knn_core.table.tasks.regression import RMSE
 
 Z_95 = 1.96
-
-
-class Roc(NamedTuple):
-    false_positive_rates: Floats
-    true_positive_rates: Floats
-    area: float
 
 
 def wilson_interval(share: Any, count: float) -> tuple[Any, Any]:
@@ -133,15 +127,9 @@ class ClassEvaluation(Evaluation):
 
     def roc(self, code: int) -> Roc | None:
         """One class against the rest; None if the scored rows lack either."""
-        positive = self.actual == code
-        if code >= self.shares.shape[1] or positive.all() or not positive.any():
-            return None
-        levels = np.unique(-self.shares[:, code].round(9), return_inverse=True)[1]
-        false, true = (
-            np.append(0, np.bincount(levels, side).cumsum() / side.sum())
-            for side in (~positive, positive)
+        return (
+            roc(self.shares[:, code], self.actual == code) if code < self.shares.shape[1] else None
         )
-        return Roc(false, true, float(np.trapezoid(true, false)))
 
     def mistakes(self) -> Integers:
         wrong = np.flatnonzero(self.actual != self.predicted)

@@ -18,9 +18,12 @@ from knn_core.table.dataset import Dataset, as_frame
 from knn_core.table.fit import Fit
 from knn_core.table.queries import Queries
 from knn_core.table.settings import Settings
+from knn_core.table.tasks import Trial
 from knn_core.table.verdicts import Cause, Judgements, Verdict, depth_for
 from knn_core.validation import check_k
 from knn_core.voting import Outcome, Voters
+
+FEWEST_TO_DOUBT = 20  # fewer rows cannot show that a model is good, or that it is not
 
 
 class Answers(NamedTuple):
@@ -36,6 +39,8 @@ class TableModel:
     Three more settings map column names to a choice: `roles` ("feature", "id", "group" or
     "ignored"); `types` ("number", "category", or a list of categories from low to high; the
     label's type decides between averaging and voting); and `column_weights` (1 by default).
+    Of two classes, `positive` (by default the rarer) is predicted when its share of the vote is at
+    least `cutoff`; with no cut-off, the most votes win.
 
     >>> table = pd.DataFrame({"size": [1, 2, 8, 9], "kind": ["a", "a", "b", "b"]})
     >>> TableModel(k=1).fit(table).predict({"size": [3, 7]})["prediction"].tolist()
@@ -95,6 +100,7 @@ class TableModel:
         """Work out the columns' roles, learn the space, and store the rows."""
         dataset = table if isinstance(table, Dataset) else Dataset.of(table, self.settings)
         check_k(self.settings.k, len(dataset.rows), rows_are="with a label")
+        dataset.task.check(self.settings.voting)
         self.fitted = Fit.of(dataset, self.settings.space)
         return self
 
@@ -103,6 +109,7 @@ class TableModel:
         model = copy.copy(self)
         model.settings = replace(self.settings, **voting)
         check_k(model.settings.k, len(self.dataset.rows), rows_are="with a label")
+        self.dataset.task.check(model.settings.voting)
         return model
 
     def read(self, queries: Any) -> Queries:
@@ -116,11 +123,29 @@ class TableModel:
         voters, k = self.voters, self.settings.k
         return voters.outcome(*voters.index.search(points, k, lambda near: voters.vote(near, k)))
 
+    def trial(self) -> Trial:
+        """What this model answers for training rows that are held out."""
+        held_out, voters = self.fitted.held_out, self.voters
+        if not (k := min(self.settings.k, held_out.largest_k)):
+            return Trial(None, self.dataset.labels[:0])
+        arrays = held_out.measure(
+            self.settings, k, lambda voters, near, absent: voters.vote(near, k, absent).brief()
+        )
+        return Trial(voters.outcome(*arrays), held_out.truth)
+
+    def beats_guessing(self) -> bool:
+        """False if held-out rows show it to be no better than always guessing the same."""
+        if len(self.dataset.rows) < FEWEST_TO_DOUBT:
+            return True
+        outcome, truth = self.trial()
+        return outcome is None or self.dataset.task.beats_guessing(outcome.answers, truth)
+
     def predict(self, queries: Any, *, verdicts: bool = True) -> pd.DataFrame:
         """A row for each query, under the same index.
 
         The columns are `prediction`, `vote_share`, `tied`, `verdict`, `reason`, `notes` and a
-        `share_<class>` for each class. A number has `spread` in place of the shares and `tied`.
+        `share_<class>` for each class. A number has `spread`, `low` and `high` in place of the
+        shares and `tied`.
         """
         return self.answer(queries, verdicts=verdicts).table
 
@@ -131,9 +156,11 @@ class TableModel:
             blank = pd.DataFrame(np.nan, index=[0], columns=self.features_)
             return Answers(self.predict(blank, verdicts=verdicts).iloc[:0], {})
         outcome, judgements = self._judged(batch, verdicts, keep=batch is queries)
-        columns, last_columns = self.dataset.task.columns(outcome, batch.blank)
+        columns, last_columns = self.dataset.task.columns(outcome, batch.blank, self.trial)
         reasons: list[Message] = []
         if judgements:
+            if not self.beats_guessing():
+                judgements.withhold_trust()
             self.fitted.familiarity.mark_out_of_range(judgements, batch.values)
             judgements.overrule(batch.blank, Cause.BLANK)
             reasons, codes = judgements.reasons([f.name for f in self.dataset.features])

@@ -84,6 +84,13 @@ class Settings(SpaceSettings, VotingSettings, ColumnSettings):
         check_choice("weights", self.weights, WEIGHTS)
         check_choice("class_weight", self.class_weight, CLASS_WEIGHTS)
         space_named(self.metric, self.p)
+        if self.cutoff is not None and not (
+            isinstance(self.cutoff, Real) and 0 <= self.cutoff <= 1
+        ):
+            raise KNNError(
+                "cutoff must be a share from 0 to 1, such as 0.2, not {value}.",
+                value=quoted(self.cutoff),
+            )
         if self.features is not None and not (isinstance(self.features, list) and self.features):
             raise KNNError("features must be a list of at least one column name.")
         for name, role in self.roles.items():
@@ -109,7 +116,8 @@ class Settings(SpaceSettings, VotingSettings, ColumnSettings):
         roles = {name: old for name, old in self.roles.items() if name != column}
         features = self.features and [name for name in self.features if name != column]
         if role == "label":
-            return replace(self, target=column, roles=roles, features=features or None)
+            kept = self if column == self.target else replace(self, positive=None, cutoff=None)
+            return replace(kept, target=column, roles=roles, features=features or None)
         if features is not None and role == "feature":
             features = [*features, column]
         target = None if self.target == column else self.target
@@ -141,6 +149,8 @@ class Settings(SpaceSettings, VotingSettings, ColumnSettings):
             words["metric"] = Message("Minkowski (p = {p}) distance", p=readable(self.p))
         if self.class_weight:
             words["class_weight"] = Message("classes balanced")
+        if self.cutoff is not None:
+            words["cutoff"] = Message("cut-off {percent}%", percent=readable(100 * self.cutoff))
         if any(weight != 1 for weight in self.column_weights.values()):
             words["column_weights"] = Message("columns weighted")
         return words

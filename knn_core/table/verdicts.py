@@ -1,7 +1,7 @@
 """Whether to trust a prediction, and why."""
 
 from collections.abc import Sequence
-from enum import IntEnum, StrEnum
+from enum import IntEnum, StrEnum, auto
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -27,7 +27,20 @@ class Verdict(StrEnum):
 class Cause(IntEnum):
     """The main thing to say about one answer."""
 
-    BLANK, OUT_OF_RANGE, FAR, LEVEL, SPLIT, FADING, UNSTEADY, SCATTERED, AGREED, CLOSE = range(10)
+    BLANK = auto()
+    OUT_OF_RANGE = auto()
+    FAR = auto()
+    LEVEL = auto()
+    SPLIT = auto()
+    FADING = auto()
+    UNSTEADY = auto()
+    NEAR_CUTOFF = auto()
+    NEARING_CUTOFF = auto()
+    SCATTERED = auto()
+    NO_SKILL = auto()
+    AGREED = auto()
+    FAR_FROM_CUTOFF = auto()
+    CLOSE = auto()
 
 
 _WORDING = {
@@ -39,8 +52,27 @@ _WORDING = {
     ),
     Cause.LEVEL: (Verdict.TIED, Message("The vote is level, so a tie-break decided")),
     Cause.SPLIT: (Verdict.CONTESTED, Message("The winner has only {amount}% of the vote")),
-    Cause.FADING: (Verdict.CONTESTED, Message("The winner has under 80% of the vote at k = {k}")),
+    Cause.FADING: (
+        Verdict.CONTESTED,
+        Message("The winner leads well at this k, but has only {amount}% at k = {k}"),
+    ),
     Cause.UNSTEADY: (Verdict.CONTESTED, Message("The answer changes at k = {k}")),
+    Cause.NEAR_CUTOFF: (
+        Verdict.CONTESTED,
+        Message("The class of interest has {amount}% of the vote, which is near the cut-off"),
+    ),
+    Cause.NEARING_CUTOFF: (
+        Verdict.CONTESTED,
+        Message("The vote is well clear of the cut-off at this k, but near it at k = {k}"),
+    ),
+    Cause.NO_SKILL: (
+        Verdict.CONTESTED,
+        Message("The neighbours agree, but the model is not clearly better than always guessing"),
+    ),
+    Cause.FAR_FROM_CUTOFF: (
+        Verdict.CLEAR,
+        Message("The class of interest has {amount}% of the vote, well clear of the cut-off"),
+    ),
     Cause.SCATTERED: (
         Verdict.CONTESTED,
         Message("The neighbours' labels vary {amount}% as much as the whole table's"),
@@ -74,7 +106,13 @@ class Judgements(NamedTuple):
 
     def verdicts(self) -> Integers:
         """Each one's place in `Verdict`."""
-        return np.array([list(Verdict).index(_WORDING[cause][0]) for cause in Cause])[self.causes]
+        return np.array([list(Verdict).index(_WORDING[cause][0]) for cause in Cause])[
+            self.causes - 1
+        ]
+
+    def withhold_trust(self) -> None:
+        """For a model that cannot beat always guessing, nothing is clear."""
+        self.overrule(self.verdicts() == list(Verdict).index(Verdict.CLEAR), Cause.NO_SKILL)
 
     def reasons(self, features: Sequence[str]) -> tuple[list[Message], Integers]:
         """The different sentences, and each query's place among them."""

@@ -113,6 +113,8 @@ def _add_model_options(command: argparse.ArgumentParser) -> None:
     )
     add("--p", type=float, metavar="P", help="the power, for minkowski (2)")
     add("--weights", metavar="W", help="uniform (the default), or distance: nearer rows count more")
+    add("--positive", metavar="CLASS", help="the class of interest, of two (the rarer)")
+    add("--cutoff", type=float, metavar="SHARE", help="predict it from this share up, such as 0.2")
     add(
         "--balanced",
         dest="class_weight",

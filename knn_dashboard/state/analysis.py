@@ -103,7 +103,8 @@ class Analysis:
     def model(self) -> TableModel:
         """The model in force. If the table has shrunk below k, every row votes."""
         stored = self._stored()
-        voting = self.work.settings.for_voters(len(stored.dataset.rows)).voting
+        settings = self.work.settings.for_voters(len(stored.dataset.rows))
+        voting = stored.dataset.task.applicable(settings.voting)
         return self.memo.get("model", (stored, voting), lambda: stored.with_voting(**vars(voting)))
 
     def queries(self) -> Queries:

@@ -292,7 +292,7 @@ def test_a_clear_answer_has_most_of_the_vote_and_holds_at_nearby_k(seed, setting
     frame = clusters(60, gap=1.5, seed=seed).rename(columns={"m0": "colour"})
     model, k = TableModel.from_settings(settings).fit(frame[:45]), settings.k
     found = model.predict(frame[45:]).query("verdict != 'unfamiliar'")
-    steady = found["vote_share"] >= 0.8 - 1e-9
+    steady = (found["vote_share"] >= 0.8 - 1e-9) & model.beats_guessing()
     for other in (*range(max(k - 4, 1), k), max(k, 3)):
         nearby = model.with_voting(k=other)
         again = nearby.predict(frame.loc[found.index])

@@ -2,6 +2,6 @@
 
 from knn_core.table.tasks.classification import Classification
 from knn_core.table.tasks.regression import Regression
-from knn_core.table.tasks.task import Score, Task
+from knn_core.table.tasks.task import Score, Task, Trial
 
-__all__ = ["Classification", "Regression", "Score", "Task"]
+__all__ = ["Classification", "Regression", "Score", "Task", "Trial"]

@@ -1,15 +1,16 @@
 """Predicting a number."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from knn_core.arrays import Array, Flags, Floats, Integers
-from knn_core.messages import Message
+from knn_core.messages import Message, readable
 from knn_core.search import Metric, Neighbors
-from knn_core.table.tasks.task import Score, Task
+from knn_core.table.ranges import Ranges
+from knn_core.table.tasks.task import Columns, Score, Task, Trial
 from knn_core.table.verdicts import Cause, Judgements
 from knn_core.voting import Average, NumberVoters, VotingSettings
 
@@ -20,7 +21,7 @@ def _rmse(answers: Floats, truth: Floats) -> float:
     return float(np.sqrt(np.mean((answers - truth) ** 2)))
 
 
-RMSE = Score("rmse", Message("RMSE"), _rmse, is_error=True)
+RMSE = Score("rmse", Message("RMSE"), _rmse, readable, is_error=True)
 
 
 @dataclass(frozen=True)
@@ -48,9 +49,15 @@ class Regression(Task[NumberVoters, Average]):
         judgements.overrule(is_scattered, Cause.SCATTERED, percent[is_scattered])
         return average, judgements
 
-    def columns(self, outcome: Average, blank: Flags) -> tuple[dict[str, Any], dict[str, Any]]:
-        answers, spreads = np.where(blank, np.nan, outcome)
-        return {"prediction": answers, "spread": spreads}, {}
+    def columns(self, outcome: Average, blank: Flags, trial: Callable[[], Trial]) -> Columns:
+        average = Average(*np.where(blank, np.nan, outcome))
+        ranges = Ranges.calibrated(*trial())
+        low, high = ranges.around(average) if ranges else np.full((2, len(blank)), np.nan)
+        first = {"prediction": average.answers, "spread": average.spreads, "low": low, "high": high}
+        return Columns(first, {})
+
+    def beats_guessing(self, answers: Array, truth: Array) -> bool:
+        return _rmse(answers, truth) < 0.98 * truth.std() or not np.ptp(truth)  # 2% can be luck
 
     def as_labels(self, answers: Array) -> pd.Series:
         return pd.Series(answers)

@@ -2,12 +2,15 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from dataclasses import replace
+from operator import attrgetter
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import pandas as pd
 
 from knn_core.arrays import Array, Flags, Floats, Integers
-from knn_core.messages import Message, readable
+from knn_core.errors import KNNError
+from knn_core.messages import Message
 from knn_core.search import Metric, Neighbors
 from knn_core.table.categories import Categories
 from knn_core.table.verdicts import Judgements
@@ -22,11 +25,22 @@ class Score(NamedTuple):
 
     key: str  # in `Evaluation.scores`
     title: Message
-    of: Callable[[Array, Array], float]  # from the answers and the true labels
-    is_error: bool = False  # so lower is better; any other score is a share
+    of: Callable[[Array, Array], float]  # from what it reads, and the true labels
+    shown: Callable[[float], str] = "{:.1%}".format
+    is_error: bool = False  # so lower is better
+    reads: Callable[[Any], Array] = attrgetter("answers")  # from an outcome
 
-    def shown(self, value: float) -> str:
-        return readable(value) if self.is_error else f"{value:.1%}"
+
+class Trial(NamedTuple):
+    """What a model answers for held-out rows, and their true labels."""
+
+    outcome: Any
+    truth: Array
+
+
+class Columns(NamedTuple):
+    before_verdict: dict[str, Any]
+    last: dict[str, Any]
 
 
 class Task(ABC, Generic[VotersT, OutcomeT]):
@@ -42,6 +56,14 @@ class Task(ABC, Generic[VotersT, OutcomeT]):
     def counting(self, voters: VotersT, settings: VotingSettings) -> VotersT:
         """The same rows, with their votes counted as the settings say."""
 
+    def applicable(self, settings: VotingSettings) -> VotingSettings:
+        """The settings, less any choice that these labels cannot follow."""
+        return replace(settings, positive=None, cutoff=None)
+
+    def check(self, settings: VotingSettings) -> None:
+        if settings != self.applicable(settings):
+            raise KNNError("A class of interest and a cut-off need a label with just two classes.")
+
     @abstractmethod
     def judge(
         self, voters: VotersT, neighbors: Neighbors, k: int, depth: int, absent: Integers | None
@@ -49,8 +71,12 @@ class Task(ABC, Generic[VotersT, OutcomeT]):
         """Vote, and say how well the voters agree. The neighbours reach to `depth`."""
 
     @abstractmethod
-    def columns(self, outcome: OutcomeT, blank: Flags) -> tuple[dict[str, Any], dict[str, Any]]:
-        """The columns of `predict` that go before the verdict, and those that go last."""
+    def columns(self, outcome: OutcomeT, blank: Flags, trial: Callable[[], Trial]) -> Columns:
+        """What `predict` says of the outcome. `trial` costs a search, so ask only if need be."""
+
+    @abstractmethod
+    def beats_guessing(self, answers: Array, truth: Array) -> bool:
+        """Whether held-out answers are clearly better than always guessing the same."""
 
     @abstractmethod
     def as_labels(self, answers: Array) -> pd.Series:
