@@ -1,9 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
+TOO_OLD := This needs Python 3.11 or later. Name one, as in: make run PYTHON=python3.12
 # Some hosts set these to pin an old OpenBLAS kernel, which slows the peers.
 BENCH := env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python -m benchmarks
 
-.PHONY: run test lint bench bench-all
+.PHONY: run test lint translations bench bench-all
 
 run: .venv/runs
 	$(BIN)/streamlit run app.py --server.address=127.0.0.1
@@ -17,6 +18,9 @@ lint: .venv/tests
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+translations: .venv/tests
+	$(BIN)/python -m tools.translations
+
 bench: .venv/benchmarks
 	$(BENCH).search
 
@@ -28,8 +32,10 @@ bench-all: bench
 	$(BENCH).visitors
 	$(BENCH).features
 
+# A .venv from an old Python, or half of one, would spoil the next attempt.
 $(BIN)/python:
-	$(PYTHON) -m venv .venv
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("$(TOO_OLD)")'
+	$(PYTHON) -m venv .venv || { rm -f $@; exit 1; }
 
 .venv/runs: requirements.txt pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable .

@@ -13,7 +13,17 @@ from knn_core.arrays import Array, Floats, Integers
 from knn_core.errors import KNNError, not_fitted
 from knn_core.messages import Message, listed
 from knn_core.space import space_named
-from knn_core.validation import as_class_factors, as_classes, as_labels, as_matrix, check_k
+from knn_core.validation import (
+    as_class_factors,
+    as_classes,
+    as_labels,
+    as_matrix,
+    check_comparable,
+    check_k,
+    column_names,
+    explaining_options,
+    in_order,
+)
 from knn_core.voting import ClassVoters, Election, NumberVoters
 
 VotersT = TypeVar("VotersT", ClassVoters, NumberVoters)
@@ -24,6 +34,7 @@ class _Estimator(Generic[VotersT]):
 
     _voters: VotersT
 
+    @explaining_options
     def __init__(
         self, k: int = 5, *, metric: str = "euclidean", p: float = 2, weights: str = "uniform"
     ) -> None:
@@ -45,6 +56,7 @@ class _Estimator(Generic[VotersT]):
         """The settings, by name."""
         return {name: getattr(self, name) for name in inspect.signature(type(self)).parameters}
 
+    @explaining_options
     def set_params(self, **params: Any) -> Self:
         """Change settings. A new k counts at once; the others count from the next `fit`."""
         if unknown := params.keys() - self.get_params().keys():
@@ -56,6 +68,7 @@ class _Estimator(Generic[VotersT]):
         vars(self).update(params)
         return self
 
+    @explaining_options
     def kneighbors(self, X: ArrayLike, k: int | None = None) -> tuple[Floats, Integers]:
         """Distances and training row numbers, each (queries, k), by distance and then row.
 
@@ -68,6 +81,14 @@ class _Estimator(Generic[VotersT]):
         )
         return distances, rows
 
+    def get_metadata_routing(self) -> Any:
+        """With metadata routing on, a pipeline's `score` offers `sample_weight`, even as None."""
+        from sklearn.utils.metadata_routing import MetadataRequest  # only scikit-learn asks
+
+        request = MetadataRequest(owner=type(self).__name__)
+        request.score.add_request(param="sample_weight", alias=True)
+        return request
+
     def _checked_k(self, k: int | None = None) -> int:
         return check_k(self.k if k is None else k, len(self._voters.labels))
 
@@ -75,8 +96,8 @@ class _Estimator(Generic[VotersT]):
         check_k(self.k, len(rows))
         self._voters, self._place, self.n_features_in_ = voters, place, rows.shape[1]
         vars(self).pop("feature_names_in_", None)
-        if _has_names(X):
-            self.feature_names_in_ = np.array(list(X.columns), np.object_)
+        if names := column_names(X):
+            self.feature_names_in_ = np.array(names, np.object_)
         return self
 
     def _queries(self, X: Any) -> Floats:
@@ -85,12 +106,8 @@ class _Estimator(Generic[VotersT]):
             raise not_fitted(
                 Message("This {name} is not fitted yet. Call fit(X, y) first.", name=name)
             )
-        if _has_names(X) and hasattr(self, "feature_names_in_"):
-            if missing := [column for column in self.feature_names_in_ if column not in X.columns]:
-                raise KNNError(
-                    "X lacks the training columns {names}. Add them.", names=listed(missing)
-                )
-            X = X[self.feature_names_in_]
+        if column_names(X) and hasattr(self, "feature_names_in_"):
+            X = in_order(X, self.feature_names_in_.tolist())
         queries = as_matrix(X, "X")
         if queries.shape[1] != self.n_features_in_:
             raise KNNError(
@@ -123,6 +140,7 @@ class KNNClassifier(_Estimator[ClassVoters]):
     ['low', 'high']
     """
 
+    @explaining_options
     def __init__(
         self,
         k: int = 5,
@@ -135,6 +153,7 @@ class KNNClassifier(_Estimator[ClassVoters]):
         super().__init__(k, metric=metric, p=p, weights=weights)
         self.class_weight = class_weight
 
+    @explaining_options
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Store a copy of the rows X, (rows, features), and their labels y, (rows,)."""
         rows = as_matrix(X, "X", copy=True)
@@ -166,10 +185,13 @@ class KNNClassifier(_Estimator[ClassVoters]):
         shares[level, winners[level]] = np.nextafter(shares[level].max(axis=1), 1)
         return shares
 
+    @explaining_options
     def score(self, X: ArrayLike, y: ArrayLike) -> float:
         """The fraction of rows predicted rightly."""
         predictions = self.predict(X)
-        return float(np.mean(predictions == as_labels(y, len(predictions))))
+        labels = as_labels(y, len(predictions))
+        check_comparable(labels, self.classes_)
+        return float(np.mean(predictions == labels))
 
     def __sklearn_tags__(self) -> Any:
         from sklearn.utils import ClassifierTags, Tags, TargetTags  # only scikit-learn asks
@@ -186,6 +208,7 @@ class KNNRegressor(_Estimator[NumberVoters]):
     [15.0]
     """
 
+    @explaining_options
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Store a copy of the rows X, (rows, features), and their numbers y, (rows,)."""
         rows = as_matrix(X, "X", copy=True)
@@ -197,6 +220,7 @@ class KNNRegressor(_Estimator[NumberVoters]):
         """The predicted number for each row of X, (queries,)."""
         return self._answers(X)
 
+    @explaining_options
     def score(self, X: ArrayLike, y: ArrayLike) -> float:
         """R²: 1 is perfect, and 0 is no better than always guessing the mean."""
         predictions = self.predict(X)
@@ -228,9 +252,3 @@ def r_squared(actual: Floats, predicted: Floats) -> float:
 
 def _as_targets(y: ArrayLike, rows: int) -> Floats:
     return as_matrix(as_labels(y, rows)[:, None], "y", copy=True)[:, 0]
-
-
-def _has_names(X: Any) -> bool:
-    return (
-        isinstance(X, pd.DataFrame) and X.columns.is_unique and X.columns.inferred_type == "string"
-    )

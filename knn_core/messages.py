@@ -6,13 +6,15 @@ from itertools import islice
 from string import Formatter
 from typing import Any, Self
 
+from knn_core.language import translated
+
 
 class Quoted(str):
     """A user's value inside a message: in quotes, on one line, and short."""
 
 
 class Message(str):
-    """A whole English sentence. It is that text, and it remembers how the text was made.
+    """A whole English sentence. It is that text, and `render` gives it in the reader's language.
 
     >>> Message("There is no column {name}.", name=quoted("age"))
     "There is no column 'age'."
@@ -31,13 +33,18 @@ class Message(str):
         return Message(self.template, **values)
 
     def render(
-        self, words: Callable[[str], str] = str, value: Callable[[str], str] = "'{}'".format
+        self, words: Callable[[str], str] = str, value: Callable[[str], str] | None = None
     ) -> str:
-        """The text to show, with our own words and the user's values each styled by a function."""
+        """The text to show, in the current language.
+
+        Our own words and the user's values can each be styled by a function.
+        """
+        count = self.values.get("count")
+        template = translated(self.template, count if isinstance(count, int) else 1)
         if not self.values:
-            return words(self.template)
+            return words(template)
         pieces = []
-        for literal, name, spec, _ in Formatter().parse(self.template):
+        for literal, name, spec, _ in Formatter().parse(template):
             pieces.append(words(literal))
             if name is None:
                 continue
@@ -45,7 +52,7 @@ class Message(str):
             if isinstance(item, Message):
                 pieces.append(item.render(words, value))
             elif isinstance(item, Quoted):
-                pieces.append(value(item[1:-1]))
+                pieces.append(value(item[1:-1]) if value else tr("'{value}'", value=item[1:-1]))
             else:
                 pieces.append(words(format(item, spec or "")))
         return "".join(pieces)
@@ -70,10 +77,14 @@ def quoted(value: object, longest: int = 40) -> Quoted:
     return Quoted(f"'{text}'" if len(text) <= longest else f"'{text[:longest]}…'")
 
 
+_SEPARATORS = {", ": Message(", "), "; ": Message("; "), ": ": Message(": ")}
+
+
 def joined(parts: Collection[str], separator: str = " ") -> Message:
     """Several messages, or values, as one."""
     values = {f"part{place}": part for place, part in enumerate(parts)}
-    return Message(separator.join(f"{{{name}}}" for name in values), **values)
+    template = "{separator}".join(f"{{{name}}}" for name in values)
+    return Message(template, separator=_SEPARATORS.get(separator, separator), **values)
 
 
 def listed(values: Collection[object], most: int = 6) -> Message:
@@ -82,7 +93,10 @@ def listed(values: Collection[object], most: int = 6) -> Message:
     >>> listed("abcd", most=2)
     "'a', 'b' and 2 more"
     """
-    first = joined([quoted(value) for value in islice(values, most)], ", ")
+    items: list[str] = [quoted(value) for value in islice(values, most)]
+    first = joined(items[:1])
+    for item in items[1:]:  # in some languages a list has its own kind of comma
+        first = Message("{earlier}, {item}", earlier=first, item=item)
     if len(values) <= most:
         return first
     return Message("{first} and {count:,} more", first=first, count=len(values) - most)

@@ -1,10 +1,13 @@
 import json
+import os
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from knn_core.search import Index
+
+os.environ["LANGUAGE"] = "en"  # the command would follow the machine's language
 
 ROOT = Path(__file__).parents[1]
 PUBLIC_DATA = ROOT.parent / "shared" / "data"

@@ -1,5 +1,6 @@
 """A file's bytes, with what the caller has said about how to read them."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -57,6 +58,8 @@ class File:
             ) from error
         if b"\r" in text:
             text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        if b"\x1b[" in text:  # colours, in text that was saved from a terminal
+            text = re.sub(rb"\x1b\[[\d;]*m", b"", text)
         if (place := text.find(b"\0")) >= 0:
             raise KNNError(
                 "Line {line} holds a NUL character, so this is damaged or is not text.",

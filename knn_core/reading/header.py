@@ -246,7 +246,7 @@ def _is_units(grid: Grid, top: Preview, row: int) -> bool:
     if not top.numeric.any():
         return all(cell[0] in "([" or "--" in cell for cell in named)
     words = top.words[row, top.numeric].sum()
-    dashes = all("--" in cell for cell in named)
+    dashes = all("--" in cell or cell == "-" for cell in named)
     return bool(
         dashes
         or (

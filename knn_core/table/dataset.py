@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from knn_core.arrays import Array, Floats, Integers
 from knn_core.cells.spelling import distinct_names
@@ -28,13 +29,15 @@ UNKNOWN_LABEL = "?"
 
 
 def as_frame(table: Any) -> pd.DataFrame:
-    """A DataFrame from a DataFrame, a `Table`, a Series or dict for one row, or a list of rows."""
+    """A DataFrame from any frame, a `Table`, a Series or dict for one row, or a list of rows."""
     if isinstance(table, Table):
         return table.frame
     if isinstance(table, pd.Series) or (
         isinstance(table, dict) and all(map(pd.api.types.is_scalar, table.values()))
     ):
         table = [dict(table)]
+    if not isinstance(table, pd.DataFrame) and hasattr(table, "__arrow_c_stream__"):
+        table = pa.table(table).to_pandas()  # a polars or Arrow frame, with its column names
     try:
         return table if isinstance(table, pd.DataFrame) else pd.DataFrame(table)
     except (ValueError, TypeError) as error:

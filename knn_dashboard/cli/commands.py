@@ -1,7 +1,6 @@
 """One function for each command."""
 
 import json
-import sys
 from argparse import Namespace
 from dataclasses import replace
 from importlib.resources import files
@@ -9,19 +8,24 @@ from pathlib import Path
 from typing import Any
 
 import knn_core
-from knn_core import KNNError, TableModel
-from knn_core.evaluation import Evaluation
-from knn_core.evaluation.scores import ClassEvaluation
+from knn_core import KNNError, TableModel, Workspace
 from knn_core.explanation import report
-from knn_core.limits import limits
-from knn_core.messages import listed, quoted
+from knn_core.limits import MB, limits
+from knn_core.messages import Message
 from knn_core.search.index import expect_one_job
 from knn_core.table.dataset import Dataset
 from knn_core.table.model import with_queries
 from knn_core.table.roles import label_of
-from knn_core.writing import to_csv, to_xlsx
-from knn_dashboard.cli import inputs
-from knn_dashboard.cli.terminal import check_output, notify, printable, progress_bar, write_file
+from knn_core.writing import to_csv, to_xlsx, xlsx_notices
+from knn_dashboard.cli import inputs, summaries
+from knn_dashboard.cli.terminal import (
+    check_output,
+    notify,
+    progress_bar,
+    say,
+    write_file,
+    write_output,
+)
 
 
 def app(options: Namespace) -> None:
@@ -42,7 +46,7 @@ def inspect(options: Namespace) -> None:
         classes = dataset.classes.labels.tolist() if dataset.classes else None
         notices += dataset.notices()
     except KNNError as error:  # a file that cannot be trained on can still be looked at
-        notices.append(str(error))
+        notices.append(error.message)
     facts: dict[str, Any] = {
         "rows": len(frame),
         "target": label_of(columns).name,
@@ -57,25 +61,15 @@ def inspect(options: Namespace) -> None:
             }
             for c in columns
         ],
-        "reading": {
-            name: value
-            for name, value in vars(given.reading).items()
-            if name not in ("frame", "notices")
-        }
-        if given.reading
-        else None,
-        "notices": notices,
     }
-    if options.json:
-        _print_json(facts)
+    if not options.json:
+        say(summaries.of_table(given.reading, **facts))
+        notify(notices)
         return
-    lines = [given.reading.summary() if given.reading else f"{len(frame):,} rows, from a workspace"]
-    lines.append(
-        f"Label: {quoted(facts['target'])}, "
-        + (f"with the classes {listed(classes, 12)}" if classes else "a number")
-    )
-    print(printable("\n".join([*lines, "", *_aligned(facts["columns"])])))
-    notify(notices)
+    reading = None
+    if given.reading:
+        reading = {k: v for k, v in vars(given.reading).items() if k not in ("frame", "notices")}
+    _print_json({**facts, "reading": reading, "notices": notices})
 
 
 def predict(options: Namespace) -> None:
@@ -85,7 +79,8 @@ def predict(options: Namespace) -> None:
         check_output(options.output, (options.train, options.query))
         if suffix in (".xls", ".ods", ".parquet", ".json", ".tsv"):
             raise KNNError(
-                f"Results are written as .csv or .xlsx, not {suffix}. Choose one of those."
+                "Results are written as .csv or .xlsx, not {suffix}. Choose one of those.",
+                suffix=suffix,
             )
     given = inputs.load(options)
     dataset = given.workspace.dataset()
@@ -94,17 +89,19 @@ def predict(options: Namespace) -> None:
     if options.query:
         table = inputs.load_second(options.query, options, dataset.frame)
         queries = table.frame
-        notices += [f"In the queries: {notice}" for notice in table.notices]
+        notices += [Message("In the queries: {notice}", notice=notice) for notice in table.notices]
     else:
         queries = dataset.unlabelled() if given.reading else given.workspace.queries
         if queries.empty:
             raise KNNError(
                 "There is nothing to predict. Give a QUERY file, or leave some labels blank."
             )
-    with progress_bar("Predicting"):
+    with progress_bar(Message("Predicting")):
         model = TableModel.from_settings(settings).fit(dataset)
         if suffix == ".xlsx":
-            data = to_xlsx(report(model, queries, notices))
+            sheets = report(model, queries, notices)
+            data = to_xlsx(sheets)
+            notices += xlsx_notices(sheets)
         else:
             data = to_csv(
                 with_queries(queries, model.predict(queries)), for_spreadsheets=bool(options.output)
@@ -113,7 +110,7 @@ def predict(options: Namespace) -> None:
         write_file(options.output, data)
     notify(notices)
     if not options.output:
-        sys.stdout.buffer.write(printable(data.decode()).encode() if sys.stdout.isatty() else data)
+        write_output(data)
 
 
 def evaluate(options: Namespace) -> None:
@@ -128,20 +125,25 @@ def evaluate(options: Namespace) -> None:
     if options.test:
         table = inputs.load_second(options.test, options, dataset.frame)
         held_out["test"] = table.frame
-        notices += [f"In the test table: {notice}" for notice in table.notices]
+        notices += [
+            Message("In the test table: {notice}", notice=notice) for notice in table.notices
+        ]
     if options.split:
         column, _, values = options.split.rpartition("=")
         if not column:
             raise KNNError("--split needs a column and its values, such as Year=2005.")
         held_out["split"] = column, inputs.names_in(values)
 
-    with progress_bar("Tuning" if options.tune else "Scoring"):
+    with progress_bar(Message("Tuning") if options.tune else Message("Scoring")):
         tuning = knn_core.tune(model, **held_out) if options.tune else None
         result = tuning.after if tuning else knn_core.evaluate(model, **held_out)
         findings = knn_core.audit(model, result)
-    notices += [*result.notices, *(f"Worth checking: {finding.message}" for finding in findings)]
+    notices += [
+        *result.notices,
+        *(Message("Worth checking: {finding}", finding=finding.message) for finding in findings),
+    ]
     if options.save:
-        write_file(options.save, replace(given.workspace, settings=result.settings).to_bytes())
+        _save(replace(given.workspace, settings=result.settings), options.save)
     if options.json:
         in_force = replace(result.settings, target=model.target_, features=model.features_)
         before = {"before_tuning": tuning.before.scores} if tuning else {}
@@ -156,42 +158,23 @@ def evaluate(options: Namespace) -> None:
             }
         )
         return
-    lines = _score_lines(result)
-    if tuning:
-        lines += ["", "Before tuning, on the same rows:", *_score_lines(tuning.before)[1:3]]
-        lines += [
-            f"Changed {name}: {old} -> {new}" for name, (old, new) in tuning.changes().items()
-        ]
-    if isinstance(result, ClassEvaluation):
-        per_class = result.per_class().round(3).reset_index(names="class")
-        lines += ["", *_aligned(per_class.astype(object).fillna("-").to_dict("records"))]
-    print(printable("\n".join(lines)))
+    say(summaries.of_scores(result, tuning))
     notify(notices)
 
 
-def _score_lines(result: Evaluation) -> list[str]:
-    s = result.scores
-    lines = [
-        f"Scored on {len(result.rows):,} unseen rows ({result.method})",
-        result.settings.summary(),
-    ]
-    if not isinstance(result, ClassEvaluation):
-        errors = f"RMSE {s['rmse']:.4g}, MAE {s['mae']:.4g}, R² {s['r2']:.3f}"
-        return [*lines, errors, f"Always guessing the average: RMSE {s['baseline_rmse']:.4g}"]
-    return [
-        *lines,
-        f"Accuracy {s['accuracy']:.1%} "
-        f"(95% interval {s['accuracy_low']:.1%} to {s['accuracy_high']:.1%})",
-        f"Balanced accuracy {s['balanced_accuracy']:.1%}",
-        f"Always guessing the commonest class: {s['baseline_accuracy']:.1%}",
-    ]
-
-
-def _aligned(records: list[dict[Any, Any]]) -> list[str]:
-    rows = [list(map(str, row)) for row in (records[0], *(record.values() for record in records))]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+def _save(workspace: Workspace, path: str) -> None:
+    data = workspace.to_bytes()
+    if len(data) > limits().file_mb * MB:
+        raise KNNError(
+            "The workspace would take {size:,.0f} MB, and only {limit:,} MB can be opened again, "
+            "so it was not saved. Use fewer rows, or give these settings as options: {settings}.",
+            size=len(data) / MB,
+            limit=limits().file_mb,
+            settings=workspace.settings.summary(),
+        )
+    write_file(path, data)
 
 
 def _print_json(facts: dict[str, Any]) -> None:
-    print(json.dumps(facts, indent=2, ensure_ascii=False, default=str))
+    """For programs, so it is the same in every language."""
+    say([json.dumps(facts, indent=2, ensure_ascii=False, default=str)])

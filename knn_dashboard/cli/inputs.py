@@ -9,8 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from knn_core import KNNError, Settings, Workspace, read_table
-from knn_core.errors import counted
-from knn_core.messages import quoted
+from knn_core.messages import Message, plural, quoted
 from knn_core.reading import Table
 from knn_core.reading.reader import read_bytes
 from knn_core.table.roles import NameFinder
@@ -34,9 +33,12 @@ class Inputs:
         settings = self.workspace.settings
         if self.k_was_chosen or settings.k <= voters or voters < 1:
             return settings, []
-        return replace(settings, k=voters), [
-            f"k is {voters}, as only {counted(voters, 'row')} can vote."
-        ]
+        notice = plural(
+            "k is {count}, as only {count} row can vote.",
+            "k is {count}, as only {count} rows can vote.",
+            voters,
+        )
+        return replace(settings, k=voters), [notice]
 
 
 def load(options: Namespace) -> Inputs:
@@ -63,6 +65,8 @@ def names_in(text: str) -> list[str]:
 
 
 def _content(path: str) -> bytes:
+    if path == "-" and sys.stdin is None:
+        raise KNNError("Standard input is closed. Name a file instead of -.")
     return read_bytes(sys.stdin.buffer if path == "-" else path)
 
 
@@ -75,7 +79,7 @@ def _read(
     like: pd.DataFrame | None,
 ) -> Table:
     try:
-        with progress_bar("Reading"):
+        with progress_bar(Message("Reading")):
             return read_table(
                 data,
                 sheet=sheet,
@@ -85,9 +89,12 @@ def _read(
                 separator="\t" if options.separator in ("tab", "\\t") else options.separator,
                 decimal=options.decimal,
                 keep_rows=options.keep_rows,
+                transpose=options.transpose if like is None else None,
             )
     except KNNError as error:
-        raise KNNError(f"{quoted(Path(path).name, 80)}: {error}") from error
+        raise KNNError(
+            "{file}: {fault}", file=quoted(Path(path).name, 80), fault=error.message
+        ) from error
 
 
 def _with_options(settings: Settings, options: Namespace, training: pd.DataFrame) -> Settings:
@@ -101,7 +108,9 @@ def _with_options(settings: Settings, options: Namespace, training: pd.DataFrame
         settings = replace(settings, features=features, roles=roles)
     if given.get("group") is not None:
         if (group := finder.require(options.group)) == settings.target:
-            raise KNNError(f"{quoted(group)} is the label, so it cannot be the group too.")
+            raise KNNError(
+                "{name} is the label, so it cannot be the group too.", name=quoted(group)
+            )
         settings = settings.with_role(group, "group")
     for names, kind in ((options.numbers, "number"), (options.categories, "category")):
         types = dict.fromkeys(map(finder.require, names_in(names or "")), kind)

@@ -2,16 +2,18 @@ import pickle
 
 import numpy as np
 import pandas as pd
+import polars
+import pyarrow as pa
 import pytest
 from hypothesis import given
-from sklearn import datasets, neighbors
+from sklearn import config_context, datasets, neighbors
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
-from knn_core import KNNClassifier, KNNError, KNNRegressor, knn_classify
+from knn_core import KNNClassifier, KNNError, KNNRegressor, TableModel, knn_classify
 from knn_core.space import SPACES
 from tests import reference
 from tests.tables import GRAPES, WINES, countings, line, metrics, seeds
@@ -179,3 +181,41 @@ def test_labels_come_back_as_given():
 def test_bad_input_says_what_to_do(call, message):
     with pytest.raises(KNNError, match=message):
         call()
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, polars.DataFrame, pa.table, pa.record_batch])
+def test_any_kind_of_frame_is_matched_by_name(frame):
+    training, query = {"len": [1, 9], "wid": [9, 1]}, frame({"wid": [8], "len": [2]})
+    assert KNNClassifier(k=1).fit(frame(training), ["a", "b"]).predict(query).tolist() == ["a"]
+    model = TableModel(k=1).fit(frame(training | {"y": ["a", "b"]}))
+    assert model.predict(query)["prediction"].tolist() == ["a"]
+
+
+MASKED = np.ma.masked_equal([[1], [-999]], -999)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda model: model.fit(MASKED, [0, 1]), "X has masked values"),
+        (lambda model: model.predict(list(MASKED)), "X has masked values"),
+        (lambda model: model.fit([[1], [2]], MASKED[:, 0]), "y has masked values"),
+        (lambda model: model.score([[1], [2]], ["0", "1"]), "such as '0'.*such as 0"),
+        (lambda model: model.fit([[1], [2]], [0, 1], sample_weight=[1, 2]), "class_weight"),
+        (lambda model: model.score([[1], [2]], [0, 1], sample_weight=[1, 2]), "class_weight"),
+        (lambda model: model.set_params(n_neighbors=3), "Write k=3"),
+        (lambda model: KNNClassifier(n_neighbors=3), "Write k=3"),
+        (lambda model: KNNRegressor(n_neighbors=3), "Write k=3"),
+    ],
+)
+def test_what_would_be_misread_gets_advice(call, message):
+    with pytest.raises(KNNError, match=message):
+        call(KNNClassifier(k=1).fit([[1], [2]], [0, 1]))
+
+
+@pytest.mark.parametrize("estimator", [KNNClassifier, KNNRegressor])
+def test_a_pipeline_scores_with_metadata_routing_on(estimator):
+    rows, labels = [[1], [2], [8], [9]], [0, 0, 1, 1]
+    with config_context(enable_metadata_routing=True):
+        pipeline = make_pipeline(StandardScaler(), estimator(k=1)).fit(rows, labels)
+        assert pipeline.score(rows, labels) == 1

@@ -58,6 +58,8 @@ WAYS_TO_SAVE = {
     "comments": f"# from the lab, twice over\n{CSV}# the end\n",
     "group names": f"Measured,,Seen\n{CSV}",
     "units": f"{HEADER}\nkg,(n),\n{BODY}",
+    "no units": f"{HEADER}\n-,-,\n{BODY}",
+    "terminal colours": CSV.replace("café", "\x1b[32mcafé\x1b[0m"),
     "terse units": f"{HEADER}\n$,-,\n{BODY}",
     "trailing minus": CSV.replace("-2.25", "2.25-"),
     "totals": f"{CSV}5523.125,1559,Total\n",

@@ -1,6 +1,9 @@
+import gzip
 import io
 import json
 import os
+import shlex
+import subprocess
 import sys
 from pathlib import Path
 
@@ -10,6 +13,7 @@ import pytest
 from knn_core import TableModel, progress
 from knn_dashboard.cli import main
 from knn_dashboard.cli.terminal import progress_bar
+from tests.conftest import ROOT
 from tests.tables import clusters
 
 
@@ -47,7 +51,7 @@ def test_files_open_safely_in_a_spreadsheet(knn):
     assert Path("out.csv").read_text(encoding="utf-8").startswith("\ufeffref,")
     assert pd.read_csv("out.csv")["ref"].tolist() == ["'=好", "-2"]
     knn("predict train.csv new.csv -o out.xlsx")
-    assert list(pd.read_excel("out.xlsx", sheet_name=None)) == [
+    assert list(pd.read_excel("out.xlsx", engine="openpyxl", sheet_name=None)) == [
         "predictions",
         "neighbours",
         "settings",
@@ -135,3 +139,42 @@ def test_a_terminal_gets_a_progress_bar(monkeypatch):
     with progress_bar("Predicting"):
         list(progress.reported("ab", 2))
     assert "Predicting  50%" in terminal.getvalue()
+
+
+def in_a_shell(script):
+    command = f"{shlex.quote(sys.executable)} -m knn_dashboard.cli predict train.csv train.csv"
+    return subprocess.run(
+        ["sh", "-c", script.format(knn=command)],
+        env=os.environ | {"PYTHONPATH": str(ROOT), "PYTHONUNBUFFERED": "1"},
+        capture_output=True,
+        text=True,
+    )
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a POSIX shell")
+def test_status_0_means_that_all_the_results_were_written(knn):
+    cut_short = in_a_shell("ulimit -f 1; {knn} > out.csv")
+    assert (cut_short.returncode, "Cannot write the results" in cut_short.stderr) == (2, True)
+    assert in_a_shell("{knn} >&-").returncode == 2
+    unheard = in_a_shell("{knn} 2>&-")
+    assert (unheard.returncode, unheard.stdout) == (0, knn("predict train.csv train.csv")[1])
+
+
+def test_a_workspace_that_could_not_be_opened_again_is_not_saved(knn, monkeypatch):
+    monkeypatch.setenv("KNN_MEMORY_MB", "512")
+    rows = "".join(f"{n},{'ab'[n % 2] * 50_000}\n" for n in range(100))
+    Path("long.csv.gz").write_bytes(gzip.compress(f"x,y\n{rows}".encode()))
+    status, _, err = knn("evaluate long.csv.gz --features x --save big.json")
+    assert (status, "was not saved" in err, Path("big.json").exists()) == (2, True, False)
+
+
+def test_an_output_file_has_the_permissions_of_any_new_file(knn):
+    knn("predict train.csv new.csv -o out.csv")
+    assert Path("out.csv").stat().st_mode == Path("train.csv").stat().st_mode
+
+
+def test_inspect_aligns_wide_characters_and_can_turn_a_table(knn):
+    Path("瓜.csv").write_text("色泽深浅,1,2,3,4\nx,5,6,7,9\n好瓜,是,否,是,否\n", encoding="utf-8")
+    lines = knn("inspect 瓜.csv --transpose")[1].splitlines()
+    assert [line[:12].rstrip("numberty") for line in lines[3:6:2]] == ["name      ", "x         "]
+    assert lines[4].startswith("色泽深浅  number")

@@ -1,0 +1,35 @@
+"""Words that programs see in English, such as roles and column names, for showing to people."""
+
+from knn_core.messages import Message
+
+_TERMS = {
+    str(word): word
+    for word in (
+        # Roles and types
+        Message("feature"),
+        Message("label"),
+        Message("id"),
+        Message("group"),
+        Message("ignored"),
+        Message("number"),
+        Message("category"),
+        Message("ordered"),
+        Message("text"),
+        Message("date"),
+        # Headings
+        Message("name"),
+        Message("type"),
+        Message("role"),
+        Message("blanks"),
+        Message("reason"),
+        Message("class"),
+        Message("rows"),
+        Message("precision"),
+        Message("recall"),
+    )
+}
+
+
+def term(word: str) -> str:
+    """The word as a message, which can be drawn in any language. Never pass a user's own text."""
+    return _TERMS.get(word, word)
