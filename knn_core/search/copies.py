@@ -1,7 +1,8 @@
 """Finds identical rows, so that a million copies of one row cost no more than the row."""
 
+import math
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Self
 
 import numpy as np
@@ -15,12 +16,16 @@ SAMPLED_CELLS = 32_768
 
 def fingerprints(rows: Floats, tags: Integers | None = None) -> Integers:
     """A 64-bit hash of each row and its tag. Sorting by it shuffles rows by content alone."""
-    weights = np.random.default_rng(0).integers(2**63, size=rows.shape[1], dtype=np.uint64) * 2 + 1
     hashes = np.zeros(len(rows), np.uint64) if tags is None else tags.astype(np.uint64)
     for chunk in chunks(len(rows), SAMPLED_CELLS // max(rows.shape[1], 1)):
         bits = (rows[chunk] + 0.0).view(np.uint64)  # adding zero turns -0.0 into 0.0
-        hashes[chunk] += (bits ^ (bits >> 31)) @ weights
+        hashes[chunk] += (bits ^ (bits >> 31)) @ _multipliers(rows.shape[1])
     return pd.util.hash_array(hashes)
+
+
+@lru_cache
+def _multipliers(columns: int) -> Integers:
+    return np.random.default_rng(0).integers(2**63, size=columns, dtype=np.uint64) * 2 + 1
 
 
 def first_appearances(codes: Integers) -> Integers:
@@ -64,5 +69,6 @@ def has_many_copies(rows: Floats) -> bool:
     """Whether a sample shows enough repeats for gathering them to pay."""
     size = max(SAMPLED_CELLS // max(rows.shape[1], 8), 64)
     sample = rows[:: max(len(rows) // size, 1)]
-    _, counts = np.unique(fingerprints(sample), return_counts=True)
-    return bool(counts.max() >= 4 and counts.max() * len(rows) >= 32 * len(sample))
+    hashes = np.sort(fingerprints(sample))
+    run = max(math.ceil(32 * len(sample) / len(rows)), 4)  # stands for 32 copies in the table
+    return bool((hashes[run - 1 :] == hashes[: 1 - run]).any())

@@ -6,6 +6,7 @@ jobs a compiled screen first rules out most points, and the survivors are measur
 
 import threading
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -28,6 +29,7 @@ Finder = Callable[[Floats, Integers, int], Iterator[Neighbors]]
 BLOCK_CELLS = 131_072  # queries x neighbours in one block
 BLOCK_QUERIES = 8192
 SMALL_TABLE = 1000
+FEWEST_REPEATED = 256  # fewer queries than this do not repay a look for copies among them
 
 _screen_is_loaded, _one_job_only = threading.Event(), threading.Event()
 
@@ -82,6 +84,9 @@ class Index:
             order, size = np.arange(len(queries)), min(size, 4 * BLOCK_CELLS // len(self.points))
             find = self._plain_blocks
 
+        if self.merged and len(queries) >= FEWEST_REPEATED:
+            find = partial(_once_for_copies, find)
+
         def work(chunk: slice) -> list[tuple[Integers, Any]]:
             with no_fork:
                 return [(block.queries, use(block)) for block in find(queries, order[chunk], k)]
@@ -120,8 +125,13 @@ class Index:
         self, queries: Floats, chosen: Integers, points: Integers, distances: Floats
     ) -> Neighbors:
         """Sort each query's points by distance. Column-major, as votes work down columns."""
-        order = (distances.argsort(axis=1) + distances.shape[1] * np.arange(len(chosen))[:, None]).T
-        points, distances = points.take(order).T, self.metric.distances(distances.take(order).T)
+        points, distances = np.asfortranarray(points), np.asfortranarray(distances)
+        unsorted = np.flatnonzero((distances[:, 1:] < distances[:, :-1]).any(axis=1))
+        if len(unsorted):
+            order = distances[unsorted].argsort(axis=1)
+            points[unsorted] = np.take_along_axis(points[unsorted], order, axis=1)
+            distances[unsorted] = np.take_along_axis(distances[unsorted], order, axis=1)
+        distances = self.metric.distances(distances)
         copies = np.isfinite(distances).view(np.int8)
         if self.merged:
             copies = copies * self.merged.counts.take(points.T).T
@@ -155,6 +165,25 @@ class Index:
 
         self._screen = self._screen or Screen(self.points, self.metric)
         return self._screen
+
+
+def _once_for_copies(
+    find: Finder, queries: Floats, chosen: Integers, k: int
+) -> Iterator[Neighbors]:
+    """Where training rows repeat, so do queries. Search for the first of each, and share."""
+    copies = Copies.among(queries.take(chosen, axis=0))
+    if len(copies.counts) > 0.8 * len(chosen):  # sharing costs about a fifth of a search
+        yield from find(queries, chosen, k)
+        return
+    firsts = chosen[copies.first_rows]
+    for block in find(queries[firsts], np.arange(len(firsts)), k):
+        row_in_block = np.full(len(firsts), -1)
+        row_in_block[block.queries] = np.arange(len(block.queries))
+        rows = row_in_block[copies.point_of_row]
+        served = np.flatnonzero(rows >= 0)
+        for chunk in chunks(len(served), 2 * BLOCK_CELLS // block.points.shape[1]):
+            shared = block.only(rows[served[chunk]])
+            yield replace(shared, batch=queries, queries=chosen[served[chunk]])
 
 
 def gather(total: int, parts: Iterator[tuple[Integers, tuple[Array, ...]]]) -> tuple[Array, ...]:

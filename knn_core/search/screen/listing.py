@@ -64,10 +64,12 @@ def _run(tree: Tree, formula: Formula, request: scan.Request, capacity: int) -> 
     scratch = scan.Scratch(
         columns=aligned((tree.boxes.shape[2], scan.GROUP), dtype),
         limits=np.empty(scan.GROUP, dtype),
-        best=aligned((slots, math.ceil(request.k / simd.RANKS) * simd.RANKS), dtype),
+        best=aligned((slots, math.ceil(request.k / simd.LANES) * simd.LANES), dtype),
+        arrivals=np.empty(LEAF, dtype),
+        taken=np.empty(scan.MOST_ORDERED, np.int64),
         counts=np.empty(scan.GROUP, np.int64),
         places=np.empty((slots, capacity), np.int32),
-        estimates=np.empty((slots, capacity), dtype),
+        estimates=np.empty((slots, capacity + simd.LANES), dtype),
         slots=np.empty(scan.GROUP, np.int64),
         leaf_estimates=aligned((4, LEAF), dtype),
     )

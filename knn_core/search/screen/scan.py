@@ -17,6 +17,7 @@ from knn_core.search.screen.tree import LEAF, Tree
 
 GROUP = simd.LANES  # queries that walk together: one bit each in a 64-bit mask
 OVERFLOWED = -1
+MOST_ORDERED = 256  # ordering takes quadratic time, so longer lists are left for NumPy to sort
 ONE = np.uint64(1)
 NEAR_OVERFLOW = 1e36  # float32 ends at 3e38
 
@@ -40,10 +41,12 @@ class Scratch(NamedTuple):
 
     columns: Array  # (columns, GROUP) the group's queries, side by side
     limits: Array  # (GROUP,)
-    best: Array  # (slots, k rounded up to simd.RANKS) the smallest estimates, sorted
+    best: Array  # (slots, k rounded up to simd.LANES) the smallest estimates, sorted
+    arrivals: Array  # (LEAF,) estimates on their way into `best`
+    taken: Integers  # (MOST_ORDERED,) how many candidates have claimed each rank
     counts: Integers  # (GROUP,)
     places: Integers  # (slots, capacity) candidates, as positions in the tree's order
-    estimates: Array  # (slots, capacity)
+    estimates: Array  # (slots, capacity + simd.LANES)
     slots: Integers  # (GROUP,) who needs the present leaf
     leaf_estimates: Array  # (4, LEAF)
 
@@ -71,9 +74,27 @@ def scan(
         _walk(tree, formula, request, scratch, first, size)
         for slot in range(size):
             counts[first + slot] = count = _discard_beyond_limit(scratch, slot)
-            for rank in range(count):
-                found[end] = tree.order[scratch.places[slot, rank]]
-                end += 1
+            if count != OVERFLOWED:
+                _write_in_order(tree, scratch, slot, found[end : end + count])
+                end += count
+
+
+@inlined
+def _write_in_order(tree: Tree, scratch: Scratch, slot: int, found: Integers) -> None:
+    """List a query's candidates by their estimates, which is nearly always their true order."""
+    count, values = len(found), scratch.estimates[slot]
+    if count > MOST_ORDERED:
+        for candidate in range(count):
+            found[candidate] = tree.order[scratch.places[slot, candidate]]
+        return
+    scratch.taken[:count] = 0
+    simd.store(values, count, simd.add(simd.zeros(values), values.dtype.type(np.inf)))
+    for candidate in range(count):
+        rank = 0
+        for start in range(0, count, simd.LANES):
+            rank += simd.bit_count(simd.below(simd.load(values, start), values[candidate]))
+        found[rank + scratch.taken[rank]] = tree.order[scratch.places[slot, candidate]]
+        scratch.taken[rank] += 1
 
 
 @inlined
@@ -172,13 +193,10 @@ def _keep(
     """Tighten one query's limit with the first `real` new estimates; keep those still within."""
     lanes = ~np.uint64(0) >> np.uint64(64 - real)
     if request.k:
-        hits, ranks = _hits(scratch, row, slot) & lanes, scratch.best.shape[1]
+        hits = _hits(scratch, row, slot) & lanes
         if simd.bit_count(hits) > request.k + 12:
             hits = _narrowed(scratch, row, hits, request.k)
-        while hits:
-            estimate = scratch.leaf_estimates[row, simd.lowest_bit(hits)]
-            simd.insert_sorted(scratch.best, slot * ranks, ranks, estimate)
-            hits &= hits - ONE
+        _enter_best(scratch, row, slot, hits)
         kth = np.float64(scratch.best[slot, request.k - 1])
         scratch.limits[slot] = _widened(formula, kth, request, first + slot)
     count, capacity = scratch.counts[slot], scratch.places.shape[1]
@@ -195,6 +213,25 @@ def _keep(
         count += 1
         hits &= hits - ONE
     scratch.counts[slot] = count
+
+
+@inlined
+def _enter_best(scratch: Scratch, row: int, slot: int, hits: np.uint64) -> None:
+    """Put the hits among the query's best. What one vector of those drops goes on to the next."""
+    count = 0
+    while hits:
+        lane = simd.lowest_bit(hits)
+        scratch.arrivals[count] = scratch.leaf_estimates[row, lane]
+        count += 1
+        hits &= hits - ONE
+    best = scratch.best[slot]
+    for start in range(0, len(best), simd.LANES):
+        ranked = simd.load(best, start)
+        for arrival in range(count):
+            estimate = scratch.arrivals[arrival]
+            scratch.arrivals[arrival] = max(estimate, simd.last(ranked))
+            ranked = simd.inserted(ranked, estimate)
+        simd.store(best, start, ranked)
 
 
 @inlined

@@ -20,7 +20,6 @@ _FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.C
 LANES = 64  # a vector holds a leaf's points or a group's queries, in as many registers as it takes
 # A tile is the part of a leaf for which four queries' totals fit in the register file.
 TILE = 64 if "+avx512f" in _FEATURES else 16
-RANKS = 16  # how many sorted values `insert_sorted` moves at a time
 
 Vector = Any  # a value of VectorType, which exists in compiled code alone
 
@@ -253,6 +252,12 @@ def not_above(builder: Any, a: Any, b: Any) -> Any:
     return builder.bitcast(flags, ir.IntType(LANES))
 
 
+@_gives_bits
+def below(builder: Any, a: Any, b: Any) -> Any:
+    """Bit i is set if a[i] < b[i]."""
+    return builder.bitcast(builder.fcmp_ordered("<", a, _like(builder, a, b)), ir.IntType(LANES))
+
+
 @_operation(lambda _: types.int64)
 def lowest_bit(builder: Any, bits: Any) -> Any:
     """The position of the lowest set bit; 64 if there is none."""
@@ -264,20 +269,17 @@ def bit_count(builder: Any, bits: Any) -> Any:
     return builder.ctpop(bits)
 
 
-@_gives_nothing
-def insert_sorted(builder: Any, array: Any, offset: Any, length: Any, value: Any) -> None:
-    """Insert into the sorted array.flat[offset : offset + length], dropping its largest value.
+@_gives_vector
+def inserted(builder: Any, ranked: Any, value: Any) -> Any:
+    """A sorted vector with the value put in its place, and the largest dropped.
 
-    Free of branches: new[i] = min(old[i], max(old[i - 1], value)). `length` is a multiple of RANKS.
+    Free of branches: new[i] = min(old[i], max(old[i - 1], value)).
     """
-    values = _repeat(builder, value, RANKS)
-    previous = cgutils.alloca_once_value(builder, values)
-    end = builder.add(offset, length)
-    with cgutils.for_range_slice(builder, offset, end, offset.type(RANKS)) as (start, _):
-        address = _address(builder, array, start, RANKS)
-        old = builder.load(address, align=4)
-        shifted = _shuffle(builder, builder.load(previous), old, [*range(RANKS - 1, 2 * RANKS - 1)])
-        builder.store(
-            _pick(builder, "<", old, _pick(builder, ">", shifted, values)), address, align=4
-        )
-        builder.store(old, previous)
+    values = _like(builder, ranked, value)
+    shifted = _shuffle(builder, values, ranked, [*range(LANES - 1, 2 * LANES - 1)])
+    return _pick(builder, "<", ranked, _pick(builder, ">", shifted, values))
+
+
+@_gives_element
+def last(builder: Any, vector: Any) -> Any:
+    return builder.extract_element(vector, cgutils.int32_t(vector.type.count - 1))
