@@ -41,6 +41,11 @@ UPLOAD_ONCE_READING = """([key, text]) => void new MutationObserver((_, observer
   input.files = files.files;
   input.dispatchEvent(new Event("change", { bubbles: true }));
 }).observe(document.body, { childList: true, subtree: true })"""
+CLICK_ONCE_READING = """target => void new MutationObserver((_, observer) => {
+  if (!document.body.textContent.includes("Reading the file")) return;
+  observer.disconnect();
+  target.click();
+}).observe(document.body, { childList: true, subtree: true })"""
 
 
 @pytest.fixture
@@ -85,9 +90,10 @@ def test_a_second_query_or_workspace_file_sent_during_a_read_wins(app, slow_to_r
 
 
 def test_a_change_of_tab_during_a_read_loses_nothing(app, slow_to_read):
-    app["training_upload"].locator("input").set_input_files(slow_to_read)
-    app.page.get_by_text("Reading the file").wait_for()
-    app.click("Columns", "tab")
+    app.page.get_by_role("tab", name="Columns").evaluate(CLICK_ONCE_READING)
+    with app.rerun():
+        app["training_upload"].locator("input").set_input_files(slow_to_read)
+    expect(app.page.get_by_role("tab", selected=True)).to_have_text("Columns")
     app.click("Classify", "tab")
     expect(app["settings_line"]).to_contain_text("from 40 features")
 
