@@ -160,7 +160,8 @@ class Dashboard:
         """In the selected cell. Returns its editor, which is left open."""
         self.page.keyboard.press("Enter")
         editor = self.page.locator(".gdg-input")
-        editor.fill(text)
+        editor.press("Control+a")
+        editor.press_sequentially(text)  # in Firefox, the grid does not notice a `fill`
         self.page.wait_for_timeout(50)
         return editor
 
