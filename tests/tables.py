@@ -40,6 +40,23 @@ def noise(rows=300, seed=0):
     return frame.assign(kind=np.random.default_rng(seed).choice(["yes", "no"], rows))
 
 
+def loans(rows=2000, seed=0):
+    """About one in fifteen is bad, and the features say only a little about which."""
+    random = np.random.default_rng(seed)
+    values = random.normal(size=(rows, 4)).round(4)
+    risk = 1 / (1 + np.exp(3 - 0.7 * values[:, 0] + 0.6 * values[:, 1]))
+    frame = pd.DataFrame(values, columns=["debt", "income", "tenure", "savings"])
+    return frame.assign(loan=np.where(random.random(rows) < risk, "bad", "good"))
+
+
+def houses(rows=500, seed=0):
+    """Dear houses vary more than cheap ones."""
+    random = np.random.default_rng(seed)
+    values = random.normal(size=(rows, 3)).round(4)
+    price = np.exp(13 + 0.5 * values[:, 0] + 0.2 * values[:, 1] + random.normal(0, 0.2, rows))
+    return pd.DataFrame(values, columns=["area", "view", "age"]).assign(price=price.round())
+
+
 def mixed(rows=40, seed=0, *, number_label=False):
     """Coarse numbers, categories and blanks, so that ties are common."""
     random = np.random.default_rng(seed)

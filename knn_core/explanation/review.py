@@ -8,7 +8,7 @@ import pandas as pd
 from knn_core.arrays import Array, Integers
 from knn_core.search import Neighbors
 from knn_core.table import TableModel
-from knn_core.table.verdicts import Verdict, depth_for
+from knn_core.table.verdicts import Cause, Verdict, depth_for
 from knn_core.voting import Voters
 
 
@@ -25,10 +25,12 @@ class TrackRecord:
         if k > fit.held_out.largest_k:
             return pd.DataFrame({"rows": [], "score": []})
         depth, familiar = depth_for(k, fit.held_out.largest_k), fit.familiarity
+        is_useless = not model.beats_guessing()
 
         def judge(voters: Voters, near: Neighbors, absent: Integers | None) -> tuple[Array, ...]:
             outcome, judgements = task.judge(voters, near, k, depth, absent)
-            familiar.mark_far(judgements, near)
+            familiar.mark_far(judgements, near, outcome.answers)
+            judgements.doubt(is_useless, Cause.NO_SKILL)
             return outcome.answers, judgements.verdicts()
 
         answers, verdicts = fit.held_out.measure(model.settings, depth, judge)

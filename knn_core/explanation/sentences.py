@@ -6,7 +6,7 @@ import numpy as np
 
 from knn_core.messages import Message, joined, listed, plural, quoted, readable
 from knn_core.search import TOLERANCE
-from knn_core.voting import Average, Election
+from knn_core.voting import Average, ClassVoters, Election
 
 if TYPE_CHECKING:
     from knn_core.explanation.explanation import Explanation
@@ -17,6 +17,8 @@ def sentence(explanation: "Explanation") -> Message:
     voters = plural("the nearest row", "the {count:,} nearest rows", explanation.seated)
     if isinstance(outcome, Average):
         sentences = [_average(explanation, outcome, voters)]
+    elif explanation.model.settings.cutoff is not None:
+        sentences = [_against_cutoff(explanation, outcome, voters)]
     elif outcome.tied[0]:
         sentences = _tie(explanation, outcome, voters)
     else:
@@ -34,16 +36,34 @@ def sentence(explanation: "Explanation") -> Message:
 
 def _average(explanation: "Explanation", average: Average, voters: Message) -> Message:
     if explanation.model.settings.weights == "uniform":
-        words = Message("{answer} is the average {label} of {voters}, give or take {spread}.")
+        words = Message("{answer} is the average {label} of {voters}.")
+    else:
+        words = Message("{answer} is the weighted average {label} of {voters}.")
+    label = quoted(explanation.model.target_)
+    return words.filled(answer=readable(average.answers[0]), label=label, voters=voters)
+
+
+def _against_cutoff(explanation: "Explanation", election: Election, voters: Message) -> Message:
+    model = explanation.model
+    assert isinstance(model.voters, ClassVoters)
+    assert model.voters.cutoff
+    positive, needed = model.voters.cutoff
+    if election.answers[0] == positive:
+        words = Message(
+            "The answer is {answer}: it has {share}% of the vote from {voters}, which is at least "
+            "the cut-off of {cutoff}%."
+        )
     else:
         words = Message(
-            "{answer} is the weighted average {label} of {voters}, give or take {spread}."
+            "The answer is {answer}: {positive} has {share}% of the vote from {voters}, which is "
+            "under the cut-off of {cutoff}%."
         )
     return words.filled(
-        answer=readable(average.answers[0]),
-        label=quoted(explanation.model.target_),
+        answer=quoted(explanation.answer),
+        positive=quoted(model.dataset.task.as_labels(np.array([positive])).iloc[0]),
+        share=readable(100 * election.shares[0, positive], 3),
         voters=voters,
-        spread=readable(average.spreads[0], 3),
+        cutoff=readable(100 * needed),
     )
 
 

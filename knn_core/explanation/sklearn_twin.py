@@ -11,7 +11,7 @@ from knn_core.search import Neighbors
 from knn_core.table import TableModel
 from knn_core.table.features import Feature
 from knn_core.table.queries import Queries
-from knn_core.voting import Election
+from knn_core.voting import ClassVoters, Election
 
 _SCALERS = {"standard": "StandardScaler", "minmax": "MinMaxScaler", "robust": "RobustScaler"}
 _SHARED_SEATS = """
@@ -31,6 +31,11 @@ _WEIGHING = {
     closeness = np.where(exact[:, [0]], exact, 1 / np.where(exact, 1, distances))
     return seats * closeness""",
 }
+_CUT_OFF = """\
+positive, cutoff = {positive}, {share!r}  # the class of interest, by its place in sort order
+is_positive = model.predict_proba(Q)[:, positive] >= cutoff * (1 - 1e-9)
+answers = model.classes_[np.where(is_positive, positive, 1 - positive)]
+"""
 _LEVEL_VOTES = """
 # A level vote goes to the class with the nearest voter, then to the larger class.
 outcomes = zip(model.predict_proba(Q), *model.kneighbors(Q))
@@ -112,6 +117,8 @@ def _voting_code(model: TableModel, batch: Queries, estimator: str) -> str:
     options = (model.fitted.space.sklearn_options() or {}).items()
     distance = ", ".join(f"{name}={value!r}" for name, value in options)
     code += f"model = {estimator}({count}, weights={weights}, {distance}).fit(X, labels)\n"
+    if isinstance(voters, ClassVoters) and voters.cutoff:
+        return code + _CUT_OFF.format(**voters.cutoff._asdict())
     code += "answers = model.predict(Q)\n"
     outcome = model.vote(points)
     return code + _LEVEL_VOTES if isinstance(outcome, Election) and outcome.tied.any() else code

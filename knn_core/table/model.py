@@ -159,8 +159,7 @@ class TableModel:
         columns, last_columns = self.dataset.task.columns(outcome, batch.blank, self.trial)
         reasons: list[Message] = []
         if judgements:
-            if not self.beats_guessing():
-                judgements.withhold_trust()
+            judgements.doubt(not self.beats_guessing(), Cause.NO_SKILL)
             self.fitted.familiarity.mark_out_of_range(judgements, batch.values)
             judgements.overrule(batch.blank, Cause.BLANK)
             reasons, codes = judgements.reasons([f.name for f in self.dataset.features])
@@ -181,7 +180,7 @@ class TableModel:
             if familiar is None:
                 return voters.vote(neighbors, k).brief()
             outcome, judgements = task.judge(voters, neighbors, k, depth, None)
-            familiar.mark_far(judgements, neighbors)
+            familiar.mark_far(judgements, neighbors, outcome.answers)
             return *outcome.brief(), *judgements
 
         if keep:

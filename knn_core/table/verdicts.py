@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from knn_core.arrays import Floats, Integers
+from knn_core.arrays import Flags, Floats, Integers
 from knn_core.messages import Message, quoted, readable
 from knn_core.search.copies import Copies
 
@@ -37,6 +37,7 @@ class Cause(IntEnum):
     NEAR_CUTOFF = auto()
     NEARING_CUTOFF = auto()
     SCATTERED = auto()
+    UNLIKE_CLASS = auto()
     NO_SKILL = auto()
     AGREED = auto()
     FAR_FROM_CUTOFF = auto()
@@ -64,6 +65,10 @@ _WORDING = {
     Cause.NEARING_CUTOFF: (
         Verdict.CONTESTED,
         Message("The vote is well clear of the cut-off at this k, but near it at k = {k}"),
+    ),
+    Cause.UNLIKE_CLASS: (
+        Verdict.CONTESTED,
+        Message("The neighbours agree, but they are farther off than is usual in their class"),
     ),
     Cause.NO_SKILL: (
         Verdict.CONTESTED,
@@ -110,9 +115,9 @@ class Judgements(NamedTuple):
             self.causes - 1
         ]
 
-    def withhold_trust(self) -> None:
-        """For a model that cannot beat always guessing, nothing is clear."""
-        self.overrule(self.verdicts() == list(Verdict).index(Verdict.CLEAR), Cause.NO_SKILL)
+    def doubt(self, rows: Flags | bool, cause: Cause) -> None:
+        """Overrule those of the rows that would be clear."""
+        self.overrule(rows & (self.verdicts() == list(Verdict).index(Verdict.CLEAR)), cause)
 
     def reasons(self, features: Sequence[str]) -> tuple[list[Message], Integers]:
         """The different sentences, and each query's place among them."""

@@ -291,7 +291,8 @@ def test_verdicts():
 def test_a_clear_answer_has_most_of_the_vote_and_holds_at_nearby_k(seed, settings):
     frame = clusters(60, gap=1.5, seed=seed).rename(columns={"m0": "colour"})
     model, k = TableModel.from_settings(settings).fit(frame[:45]), settings.k
-    found = model.predict(frame[45:]).query("verdict != 'unfamiliar'")
+    found = model.predict(frame[45:])
+    found = found[~found["reason"].str.contains("farther|far outside")]
     steady = (found["vote_share"] >= 0.8 - 1e-9) & model.beats_guessing()
     for other in (*range(max(k - 4, 1), k), max(k, 3)):
         nearby = model.with_voting(k=other)
