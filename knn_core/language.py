@@ -2,11 +2,14 @@
 
 import gettext
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
+from typing import TypeVar
+
+Result = TypeVar("Result")
 
 ENGLISH = "en"
 LOCALES = Path(__file__).with_name("locales")
@@ -28,6 +31,11 @@ def speaking(language: str) -> Iterator[None]:
         yield
     finally:
         _language.reset(token)
+
+
+def carrying_language(work: Callable[[], Result]) -> Callable[[], Result]:
+    """For work that another thread will do later, such as making a download."""
+    return speaking(current())(work)
 
 
 def closest(*wishes: str | None) -> str:

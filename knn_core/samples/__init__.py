@@ -1,11 +1,14 @@
 """Small built-in tables, each with queries to start from. CREDITS.md says where they are from."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 
 import pandas as pd
 
+from knn_core.language import ENGLISH, LANGUAGES, speaking
+from knn_core.messages import Message
 from knn_core.reading import read_table
 from knn_core.table import Settings
 
@@ -13,19 +16,42 @@ from knn_core.table import Settings
 @dataclass(frozen=True)
 class Sample:
     name: str
-    title: str
+    title: Message
     credit: str
     settings: Settings
     query_rows: tuple[tuple[float | str, ...], ...] = ()  # where empty, two are made up
+    words: tuple[Message, ...] = ()  # the column names and classes that have translations
 
-    def training(self) -> pd.DataFrame:
-        return _read(self.name).copy(deep=False)
+    def training(self, language: str = ENGLISH) -> pd.DataFrame:
+        table = _read(self.name).copy(deep=False)
+        return reworded(table, self.dictionary(ENGLISH, language))
+
+    def language_of(self, training: pd.DataFrame) -> str | None:
+        """The language in which that is this sample's table; None if it is another table."""
+        return next((code for code in LANGUAGES if training.equals(self.training(code))), None)
+
+    def dictionary(self, source: str, target: str) -> dict[str, str]:
+        """The sample's words that differ between two languages."""
+        with speaking(source):
+            old = [word.render() for word in self.words]
+        with speaking(target):
+            new = [word.render() for word in self.words]
+        return {a: b for a, b in zip(old, new, strict=True) if a != b}
 
     def queries(self) -> pd.DataFrame:
         features = self.training().drop(columns=self.settings.target)
         if not self.query_rows:
             return midway_queries(features)
         return pd.DataFrame(list(self.query_rows), columns=features.columns)
+
+
+def reworded(frame: pd.DataFrame, dictionary: Mapping[str, str]) -> pd.DataFrame:
+    """With other names for its columns and classes; the very same frame if none changes."""
+    names = {old: new for old, new in dictionary.items() if old in frame and new not in frame}
+    if not names:
+        return frame
+    texts = [name for name in names if frame[name].dtype == "str"]
+    return frame.replace(dict.fromkeys(texts, dictionary)).rename(columns=names)
 
 
 def midway_queries(features: pd.DataFrame) -> pd.DataFrame:
@@ -65,44 +91,51 @@ SAMPLES = {
     for sample in (
         Sample(
             "ten_wines",
-            "Ten wines",
+            Message("Ten wines"),
             "",
             Settings("grape", k=3, scaling="none"),
             ((12.08, 3.3), (12.8, 4.1)),
+            (
+                Message("alcohol"),
+                Message("color intensity"),
+                Message("grape"),
+                Message("Pinot Noir"),
+                Message("Cabernet Sauvignon"),
+            ),
         ),
         Sample(
             "iris",
-            "Iris flowers",
+            Message("Iris flowers"),
             "R. A. Fisher (1936).",
             Settings("species"),
             ((6.0, 2.9, 4.9, 1.6), (5.0, 3.3, 1.6, 0.3)),
         ),
-        Sample("wines", "178 wines", "M. Forina et al.; UCI.", Settings("cultivar")),
+        Sample("wines", Message("178 wines"), "M. Forina et al.; UCI.", Settings("cultivar")),
         Sample(
             "penguins",
-            "Penguins",
+            Message("Penguins"),
             "K. Gorman, Palmer Station LTER; A. Horst, A. Hill.",
             Settings("species"),
             (("Dream", 44.0, 18.0, 194, 3700, "female"), ("Biscoe", 48.0, 15.0, 218, 5200, "male")),
         ),
         Sample(
             "breast_cancer",
-            "Breast cancer",
+            Message("Breast cancer"),
             "W. H. Wolberg, W. N. Street, O. L. Mangasarian; UCI.",
             Settings("diagnosis"),
         ),
         Sample(
             "digits",
-            "Handwritten digits",
+            Message("Handwritten digits"),
             "E. Alpaydin, C. Kaynak (1998); UCI.",
             Settings("digit", scaling="none"),
             (_DRAWN_THREE, _DRAWN_SEVEN),
         ),
-        Sample("moons", "Two moons", "", Settings("moon"), ((0.5, 0.25), (-0.6, 0.7))),
-        Sample("blobs", "Three blobs", "", Settings("blob"), ((2.0, 1.8), (4.5, 0.5))),
+        Sample("moons", Message("Two moons"), "", Settings("moon"), ((0.5, 0.25), (-0.6, 0.7))),
+        Sample("blobs", Message("Three blobs"), "", Settings("blob"), ((2.0, 1.8), (4.5, 0.5))),
         Sample(
             "diabetes",
-            "Diabetes (predict a number)",
+            Message("Diabetes (predict a number)"),
             "B. Efron, T. Hastie, I. Johnstone, R. Tibshirani (2004).",
             Settings("progression"),
             (

@@ -154,7 +154,8 @@ def _with_fitting_queries(snapshot: Snapshot, before: Snapshot) -> Snapshot:
     """A new training table keeps the queries that the visitor gave, if they fit it."""
     queries, origin = before.workspace.queries, before.query_origin
     sample = before.training_origin.sample
-    is_theirs = not before.supplied and not (sample and queries.equals(SAMPLES[sample].queries()))
+    is_the_samples = sample and np.array_equal(queries, SAMPLES[sample].queries())
+    is_theirs = not before.supplied and not is_the_samples
     snapshot = replace(snapshot, query_origin=origin)
     if origin and origin.upload and not before.has_edits("queries"):
         with suppress(KNNError):  # an unedited file is read again, in the light of the new table

@@ -3,12 +3,14 @@
 import streamlit as st
 
 from knn_core import KNNError
+from knn_core.language import current, speaking
 from knn_core.messages import Message, quoted, tr
 from knn_dashboard.state import sources
 from knn_dashboard.state.analysis import Analysis
+from knn_dashboard.state.sample_words import follow_language
 from knn_dashboard.state.session import Visitor, current_visitor, start_warming
 from knn_dashboard.state.work import Work
-from knn_dashboard.views import restoring
+from knn_dashboard.views import language, restoring
 from knn_dashboard.views.classify import tab as classify
 from knn_dashboard.views.columns import reading
 from knn_dashboard.views.columns import tab as columns
@@ -32,11 +34,17 @@ READING = "Reading the file"
 
 
 def show() -> None:
+    with speaking(language.visitors_language()):
+        _show()
+
+
+def _show() -> None:
     visitor = current_visitor()
     close_after_departure(visitor)
     unseen, messages = st.container(key="unseen"), st.container(key="messages")
     with visitor.lock:
         with unseen:
+            language.declare()
             tab_copy.receive(visitor.tab_copy)
         with messages:
             _take_changes(visitor)
@@ -54,6 +62,7 @@ def _take_changes(visitor: Visitor) -> None:
     grid.take_edits()
     sharing.follow_link(visitor)
     _read_pending_files(visitor.analysis.work)
+    follow_language(visitor.analysis.work, current())
 
 
 def _draw(analysis: Analysis) -> None:
@@ -61,6 +70,7 @@ def _draw(analysis: Analysis) -> None:
     with st.sidebar:
         source = sidebar.begin()
         suggestion = sidebar.show(analysis, source)
+        language.switch()
     for tab, view in zip(
         st.tabs(list(TABS), key="tab", on_change="rerun"), TABS.values(), strict=True
     ):

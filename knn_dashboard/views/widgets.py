@@ -7,6 +7,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from knn_core import KNNError
+from knn_core.language import current
 from knn_core.limits import limits
 from knn_core.messages import tr
 from knn_dashboard.state.session import current_visitor, current_work
@@ -35,7 +36,9 @@ def bound(name: str, value: Any, on_change: Callable[[Any], Any]) -> dict[str, A
     state = st.session_state
     renewals = state.get(f"{name} renewals", 0)
     key = f"{name}--{renewals}"
-    if key in state and not _is_same_choice(state[key], value):
+    # The browser remembers a choice by its words, so another language needs a new widget too.
+    drawn_in, state[f"{name} language"] = state.get(f"{name} language"), current()
+    if key in state and not (drawn_in == current() and _is_same_choice(state[key], value)):
         state[f"{name} renewals"], key = renewals + 1, f"{name}--{renewals + 1}"
     state.setdefault(key, value)
     return {"key": key, "on_change": action(lambda: on_change(state[key]))}

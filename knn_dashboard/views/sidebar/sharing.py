@@ -8,8 +8,10 @@ from knn_core import KNNError, Workspace
 from knn_core.explanation import knn_script, sklearn_script
 from knn_core.explanation.scripts import WORKSPACE_FILE
 from knn_core.explanation.sklearn_twin import has_sklearn_twin
+from knn_core.language import ENGLISH
 from knn_dashboard.state import sources
 from knn_dashboard.state.analysis import Analysis
+from knn_dashboard.state.sample_words import in_language
 from knn_dashboard.state.session import Visitor
 from knn_dashboard.views.messages import ignoring_errors, showing_errors
 from knn_dashboard.views.widgets import uploader
@@ -65,7 +67,7 @@ def show(analysis: Analysis) -> None:
             token = analysis.memo.get(
                 "link",
                 (workspace.training, workspace.queries, workspace.settings),
-                workspace.to_link,
+                lambda: in_language(workspace, ENGLISH).to_link(),
             )
             st.caption("A link to this table, these queries and these settings:")
             st.container(key="link").code(
