@@ -5,6 +5,8 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
 
+from knn_core.threads import in_threads
+
 Step = TypeVar("Step")
 Result = TypeVar("Result")
 Watcher = Callable[[float], None]
@@ -45,3 +47,10 @@ def each(steps: Sequence[Step], work: Callable[[Step], Result]) -> list[Result]:
         with part(number / len(steps), (number + 1) / len(steps)):
             results.append(work(step))
     return results
+
+
+def each_at_once(steps: Sequence[Step], work: Callable[[Step], Result]) -> list[Result]:
+    """The same on all cores. The watcher hears only of whole steps, unless there is just one."""
+    return (
+        list(reported(in_threads(work, steps), len(steps))) if len(steps) > 1 else each(steps, work)
+    )

@@ -7,10 +7,9 @@ import numpy as np
 
 from knn_core.arrays import Flags, Floats, Integers
 from knn_core.errors import check_choice
-from knn_core.messages import Message
 from knn_core.search import TOLERANCE, Index, Metric, Neighbors
+from knn_core.weighting import WEIGHTS, weighted_seats
 
-WEIGHTS = {"uniform": Message("equal votes"), "distance": Message("nearer rows count more")}
 CLASS_WEIGHTS = (None, "balanced")
 MOST_SHARE_COLUMNS = 100
 
@@ -59,19 +58,6 @@ class Average(NamedTuple):
         return self
 
 
-def weighted_seats(neighbors: Neighbors, k: int, weights: str) -> Floats:
-    """Seat x weight for each point, in proportion: only ratios within a query mean anything."""
-    seats = neighbors.seats(k)
-    if weights == "uniform":
-        return seats
-    distances = np.where(seats > 0, neighbors.distances[:, : seats.shape[1]], np.inf)
-    nearest = distances.min(axis=1, keepdims=True)
-    # nearest / d is 1 / d without the overflow. At distance 0 it leaves the exact matches alone.
-    closeness = np.divide(nearest, distances, out=np.ones_like(seats), where=distances > nearest)
-    votes: Floats = seats * closeness
-    return votes
-
-
 @dataclass(frozen=True)
 class ClassVoters:
     """Training rows that vote for classes, which are numbered in the order their labels sort."""
@@ -102,7 +88,7 @@ class ClassVoters:
 
     def votes(self, neighbors: Neighbors, k: int, absent: Integers | None = None) -> Floats:
         """Each point's vote. In leave-one-out, `absent` is the row that each query is."""
-        votes = weighted_seats(neighbors, k, self.weights)
+        votes = weighted_seats(self.index, neighbors, k, self.weights)
         if self.class_weight is None and self.class_factors is None:
             return votes
         classes = self.point_labels[neighbors.points[:, : votes.shape[1]]]
@@ -181,7 +167,7 @@ class NumberVoters:
 
     def votes(self, neighbors: Neighbors, k: int, absent: Integers | None = None) -> Floats:
         """Each point's vote, which does not depend on who is absent."""
-        return weighted_seats(neighbors, k, self.weights)
+        return weighted_seats(self.index, neighbors, k, self.weights)
 
     def vote(self, neighbors: Neighbors, k: int, absent: Integers | None = None) -> Average:
         """Average each query's voters, less the training row `absent` where that is given."""

@@ -9,8 +9,8 @@ import pandas as pd
 
 from knn_core.arrays import Array, Integers
 from knn_core.errors import counted
-from knn_core.evaluation.column_weights import relevance
 from knn_core.evaluation.exam import evaluate
+from knn_core.evaluation.relevance import relevance
 from knn_core.evaluation.scores import Evaluation
 from knn_core.messages import listed, quoted
 from knn_core.search import Neighbors
@@ -79,11 +79,12 @@ def _error_alone(dataset: Dataset) -> float:
 
 
 def _dominance(model: TableModel) -> Iterator[Finding]:
-    dataset, index, settings = model.dataset, model.fitted.voters.index, model.settings
-    if len(dataset.features) < 2 or len(dataset.rows) < 10 or settings.scaling == "standard":
+    dataset, space, settings = model.dataset, model.fitted.space, model.settings
+    is_scaled = settings.scaling == "standard" or space.learns_from_labels
+    if len(dataset.features) < 2 or len(dataset.rows) < 10 or is_scaled:
         return
-    rows = index.rows[dataset.shuffled[:SAMPLED_ROWS]]
-    parts = model.fitted.space.parts(rows, np.roll(rows, 1, axis=0)).sum(axis=0)
+    rows = dataset.shuffled[:SAMPLED_ROWS]
+    parts = space.parts(dataset.values(rows), dataset.values(np.roll(rows, 1))).sum(axis=0)
     share = parts.max() / (parts.sum() or 1)
     name = dataset.features[parts.argmax()].name
     if share > 0.5 + 0.85 / len(parts) and not settings.column_weights:

@@ -20,6 +20,8 @@ from knn_core.validation import as_classes, as_labels, as_matrix, check_k
 from knn_core.voting import ClassVoters, Voters
 
 MOST_K = 50
+# Fading votes suit a larger k and change slowly with it, and each k costs more to count.
+FADING_KS = (1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 25, 32, 40, 50, 64, 80, 100, 128, 160, 200, 320)
 LARGE_KS = (60, 75, 100, 125, 150, 200)  # it takes many votes to measure the share of a rare class
 
 
@@ -84,6 +86,8 @@ def k_curve(model: TableModel) -> KCurve:
         raise KNNError(TOO_FEW_TO_SCORE)
     score, truth = dataset.task.headline(settings), held_out.truth
     tried = (*range(1, MOST_K + 1), *(LARGE_KS if score is AUC else ()))
+    if settings.weights in ("tapered", "centered"):
+        tried = FADING_KS
     ks = [k for k in tried if k <= held_out.largest_k]
 
     def every_answer(voters: Voters, near: Neighbors, absent: Integers | None) -> tuple[Array]:

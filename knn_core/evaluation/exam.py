@@ -1,6 +1,6 @@
 """Scores that do not flatter: whatever is learnt sees the training part alone."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,28 +8,25 @@ import pandas as pd
 from pandas.api.types import is_list_like
 
 from knn_core import progress
-from knn_core.arrays import Array, Integers
+from knn_core.arrays import Array
 from knn_core.cells.text import column_text
 from knn_core.errors import KNNError
-from knn_core.evaluation.scores import ClassEvaluation, Evaluation, NumberEvaluation
+from knn_core.evaluation.scores import ClassEvaluation, Evaluation, NumberEvaluation, ScoredFold
 from knn_core.limits import limits
 from knn_core.messages import Message, listed, plural, quoted
 from knn_core.search.copies import fingerprints
 from knn_core.table import Settings, TableModel
 from knn_core.table.categories import UNSEEN
 from knn_core.table.dataset import Dataset, as_frame
-from knn_core.table.folds import Fold
+from knn_core.table.fit import Fit
+from knn_core.table.folds import Fold, standard_folds
+from knn_core.table.held_out import CrossFitted
 from knn_core.table.profile import numbers_in
 from knn_core.table.roles import NameFinder
 from knn_core.validation import check_k
 from knn_core.voting import Election, Outcome
 
-MOST_SCORED = 20_000
-SMALL_TABLE_CELLS = 10_000
-LARGE_TABLE = 100_000  # one fold of this is a better test than ten folds of most tables
-
 Split = tuple[str, Collection[Any]]
-Chooser = Callable[[Integers], Settings]  # settings, chosen from these training rows alone
 
 
 def evaluate(model: TableModel, *, test: Any = None, split: Split | None = None) -> Evaluation:
@@ -38,7 +35,7 @@ def evaluate(model: TableModel, *, test: Any = None, split: Split | None = None)
     By default these are stratified folds of its own table. `test` is another table with labels;
     `split=("Year", [2005])` holds out the rows that have those values in that column.
     """
-    return Exam(model.dataset, model.settings.k, test, split).score(model.settings)
+    return Exam(model.dataset, model.settings.k, test, split).score(model)
 
 
 class Exam:
@@ -48,6 +45,7 @@ class Exam:
         self.dataset = dataset
         self._test = None if test is None else as_frame(test)
         self._notices: tuple[str, ...] = ()
+        self._is_standard = test is None and split is None
         if test is not None and split is not None:
             raise KNNError("Give a test table or a split, not both.")
         if self._test is not None:
@@ -62,21 +60,33 @@ class Exam:
             ids, fold = dataset.groups.ids, self.folds[0]
             self._notices = _overlap_notice(np.isin(ids[fold.test], ids[fold.train]).sum())
         else:
-            self.folds, self._method = self._stratified(k)
+            self.folds = standard_folds(dataset, k)
+            self._method = _folds_in_words(dataset, self.folds)
             self._notices = dataset.groups.notices
 
-    def score(self, settings: Settings, choose: Chooser | None = None) -> Evaluation:
+    def score(self, model: TableModel) -> Evaluation:
+        """Score a model of this dataset. Its own folds are used again, if they are these."""
+        fitted = self._fitted_folds(model)
+        return self.score_each(model.settings, [model.settings] * len(self.folds), fitted)
+
+    def score_each(
+        self, settings: Settings, chosen: Sequence[Settings], fitted: Sequence[Fit] = ()
+    ) -> Evaluation:
+        """Score each fold with the settings chosen for it, and report that under `settings`."""
         dataset = self.dataset
         if self._test is not None:
-            return self._score_table(self._test, choose(dataset.shuffled) if choose else settings)
+            return self._score_table(self._test, chosen[0])
 
-        def predict(fold: Fold) -> Outcome:
-            chosen = choose(fold.train) if choose else settings
-            check_k(chosen.k, len(fold.train), rows_are="left to vote while some are held out")
-            model = TableModel.from_settings(chosen).fit(dataset.only(fold.train))
+        def predict(number: int) -> Outcome:
+            fold, model = self.folds[number], TableModel.from_settings(chosen[number])
+            rows_are = "left to vote while some are held out"
+            check_k(model.settings.k, len(fold.train), rows_are=rows_are)
+            model.fitted = (
+                fitted[number] if fitted else Fit.of(dataset.only(fold.train), model.settings.space)
+            )
             return model.vote(model.fitted.space.points(dataset.values(fold.test)))
 
-        outcomes = progress.each(self.folds, predict)
+        outcomes = progress.each_at_once(range(len(self.folds)), predict)
         rows = np.concatenate([fold.test for fold in self.folds])
         return self._evaluation(
             type(outcomes[0])(*map(np.concatenate, zip(*outcomes, strict=True))),
@@ -87,7 +97,22 @@ class Exam:
             actual=dataset.labels[rows],
             independent_rows=len(np.unique(dataset.groups.ids[rows])),
             notices=self._notices,
+            folds=tuple(
+                ScoredFold(fold.train, len(fold.test), each)
+                for fold, each in zip(self.folds, chosen, strict=True)
+            ),
         )
+
+    def _fitted_folds(self, model: TableModel) -> list[Fit]:
+        """So that the headline, the k curve and the verdicts' record rest on the same learning."""
+        if not self._is_standard or not model.fitted.space.learns_from_labels:
+            return []
+        held_out = model.fitted.held_out
+        if not isinstance(held_out, CrossFitted) or len(held_out.folds) != len(self.folds):
+            return []
+        pairs = zip(held_out.folds, self.folds, strict=True)
+        is_same = all(np.array_equal(own.fold.test, fold.test) for own, fold in pairs)
+        return [own.fit for own in held_out.folds] if is_same else []
 
     def _evaluation(
         self, outcome: Outcome, classes: Any, settings: Settings, **facts: Any
@@ -104,20 +129,6 @@ class Exam:
         if isinstance(outcome, Election):
             return ClassEvaluation(classes=classes, shares=outcome.shares, **facts)
         return NumberEvaluation(**facts)
-
-    def _stratified(self, k: int) -> tuple[list[Fold], Message]:
-        dataset, rows = self.dataset, len(self.dataset.rows)
-        count = 5 if rows * len(dataset.features) > SMALL_TABLE_CELLS else 10
-        folds = dataset.groups.folds(dataset, count)
-        if k > min(len(fold.train) for fold in folds):  # smaller folds leave more rows to vote
-            folds = dataset.groups.folds(dataset, 50)
-        method = Message("{count} stratified folds", count=len(folds))
-        if rows <= MOST_SCORED:
-            return folds, method
-        if rows >= LARGE_TABLE and len(folds[0].test) >= MOST_SCORED / 2:
-            folds, method = folds[:1], Message("one stratified fold")
-        sampled = [Fold(fold.train, fold.test[: MOST_SCORED // len(folds)]) for fold in folds]
-        return sampled, Message("a sample of rows from {folds}", folds=method)
 
     def _score_table(self, test: pd.DataFrame, settings: Settings) -> Evaluation:
         dataset = self.dataset
@@ -163,7 +174,17 @@ class Exam:
             actual=actual[rows],
             independent_rows=len(rows),
             notices=tuple(notices),
+            folds=(ScoredFold(dataset.shuffled, len(rows), settings),),
         )
+
+
+def _folds_in_words(dataset: Dataset, folds: list[Fold]) -> Message:
+    words = Message("{count} stratified folds", count=len(folds))
+    if len(folds) == 1:
+        words = Message("one stratified fold")
+    if sum(len(fold.test) for fold in folds) == len(dataset.rows):
+        return words
+    return Message("a sample of rows from {folds}", folds=words)
 
 
 def _overlap_notice(shared_rows: int) -> tuple[str, ...]:

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -26,6 +26,14 @@ def wilson_interval(share: Any, count: float) -> tuple[Any, Any]:
     return (share + pull / 2 - half) / (1 + pull), (share + pull / 2 + half) / (1 + pull)
 
 
+class ScoredFold(NamedTuple):
+    """Who voted on some of the scored rows, and how."""
+
+    train: Integers  # positions among the dataset's voting rows
+    scored: int  # how many rows it answered; the folds' rows follow one another
+    settings: Settings
+
+
 @dataclass(frozen=True)
 class Evaluation(ABC):
     """Predictions for rows that the model had not seen."""
@@ -40,6 +48,7 @@ class Evaluation(ABC):
     settings: Settings
     headline: Score
     notices: tuple[str, ...]
+    folds: tuple[ScoredFold, ...]
 
     @property
     @abstractmethod

@@ -1,27 +1,22 @@
 """Searches for better settings, and measures the gain on rows that the search never saw."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import product
 from typing import Any
 
 import numpy as np
 
 from knn_core import progress
-from knn_core.arrays import Array, Floats, Integers
-from knn_core.evaluation.column_weights import neighborhood_weights, relevance
+from knn_core.arrays import Integers
 from knn_core.evaluation.exam import Exam, Split
 from knn_core.evaluation.scores import Evaluation
-from knn_core.search import Neighbors
+from knn_core.evaluation.searching import Choice, pooled, try_settings
 from knn_core.table import Settings, TableModel
-from knn_core.table.dataset import Dataset
-from knn_core.table.fit import Fit
-from knn_core.table.leaving_out import LeavingOut
-from knn_core.voting import WEIGHTS
+from knn_core.table.folds import Fold
+from knn_core.threads import one_blas_thread
 
-KS = (1, 2, 3, 4, 5, 7, 9, 12, 15, 20, 27, 40)
-MOST_SCORED, MOST_VOTERS, MOST_CELLS = 2500, 50_000, 3_000_000
-MOST_NEIGHBORS = 500_000
+MOST_SEARCHES = 5
+# A simpler choice is as good as the best if its loss is within this share of it, or this amount.
+AS_GOOD_SHARE, AS_GOOD_LOSS = 0.005, 1e-4
 
 
 @dataclass(frozen=True)
@@ -44,77 +39,46 @@ class Tuning:
 
 
 def tune(model: TableModel, *, test: Any = None, split: Split | None = None) -> Tuning:
-    """Search k, scaling, metric, vote weights and column weights for a fitted model.
+    """Search the distance, the scaling, k and the vote weights for a fitted model.
 
     `test` and `split` are as in `evaluate`. Use the result with `TableModel.from_settings`.
     """
     dataset, start = model.dataset, model.settings
     exam = Exam(dataset, start.k, test, split)
-    found: list[Settings] = []
+    searches = min(len(exam.folds), MOST_SEARCHES)
 
-    def choose(rows: Integers) -> Settings:
-        found.append(best_settings(dataset, start, rows))
-        return found[-1]
+    def search(number: int) -> dict[Choice, float]:
+        return try_settings(dataset, start, _shared_training(exam.folds[number::searches]))
 
-    with progress.part(0, 0.05):
-        before = exam.score(start)
-    with progress.part(0.05, 0.85):
-        after = exam.score(start, choose)
-    with progress.part(0.85, 1):
-        best = found[0] if len(exam.folds) == 1 else choose(dataset.shuffled)
+    with one_blas_thread():
+        with progress.part(0, 0.05):
+            before = exam.score(model)
+        with progress.part(0.05, 0.7):
+            tables = progress.each_at_once(range(searches), search)
+        best = _best(pooled(tables), start)
+        chosen = [
+            _best(tables[number % searches], start).for_voters(len(fold.train))
+            for number, fold in enumerate(exam.folds)
+        ]
+        with progress.part(0.7, 1):
+            after = exam.score_each(best, chosen)
     return Tuning(best, before, replace(after, settings=best))
 
 
-def best_settings(dataset: Dataset, start: Settings, rows: Integers) -> Settings:
-    """The settings that do best on these rows, which are all that the search looks at."""
-    rows = rows[: min(MOST_VOTERS, max(MOST_CELLS // len(dataset.features), 2000))]
-    together = dataset.groups.ids_of(np.sort(rows))
-    largest_k = len(rows) - (1 if together is None else np.bincount(together).max())
-    if largest_k < 1:
-        return start.for_voters(len(rows))
-    ks = [k for k in sorted({*KS, start.k}) if k <= largest_k]
-    part = dataset.only(rows)
-    countings = list(product(WEIGHTS, ks))
-
-    def best_counting(space: Settings) -> tuple[float, Settings]:
-        fit = Fit.of(part, space)
-        weighted = {weights: fit.counting(replace(start, weights=weights)) for weights in WEIGHTS}
-
-        def losses(neighbors: Neighbors, absent: Integers) -> tuple[Array]:
-            outcomes = (weighted[w].vote(neighbors, k, absent) for w, k in countings)
-            return (np.array([part.task.losses(each, part.labels[absent]) for each in outcomes]).T,)
-
-        leaving = LeavingOut(fit.voters, together)
-        scored = leaving.affordable(part.shuffled[:MOST_SCORED], MOST_NEIGHBORS)
-        importance = None
-        if dataset.classes and start.class_weight:
-            importance = 1 / dataset.classes.counts[part.labels[scored]]
-        means = np.average(leaving.measure(scored, ks[-1], losses)[0], axis=0, weights=importance)
-        weights, k = countings[int(means.argmin())]
-        return round(float(means.min()), 12), replace(space, weights=weights, k=k)
-
-    results = progress.each(list(_spaces(dataset, start, rows)), best_counting)
-    return min(results, key=lambda result: result[0])[1]
+def _shared_training(folds: list[Fold]) -> Integers:
+    """The rows that all of these folds train on, so that one search can serve them all."""
+    rows = folds[0].train
+    for fold in folds[1:]:
+        rows = rows[np.isin(rows, fold.train)]
+    return rows
 
 
-def _spaces(dataset: Dataset, start: Settings, rows: Integers) -> Iterator[Settings]:
-    """The ways to measure distance that are worth trying, the present one first."""
-    yield start
-    learnt = neighborhood_weights(dataset, rows, dataset.groups.ids)
-    alone = np.sqrt(relevance(dataset, rows) + 1 / len(rows))
-    scalings = ("standard", "minmax") if not dataset.features[0].is_category else ("standard",)
-    options: list[tuple[str, Floats | None]] = [
-        *product(scalings, (None, alone)),
-        ("standard", learnt),
-        ("standard", np.sqrt(learnt * alone)),
-    ]
-    for (scaling, weights), metric in product(options, ("euclidean", "manhattan")):
-        named = {} if weights is None else _named(dataset, weights)
-        space = replace(start, scaling=scaling, metric=metric, column_weights=named)
-        if space != start and (weights is None or len(weights) > 1):
-            yield space
-
-
-def _named(dataset: Dataset, weights: Floats) -> dict[str, float]:
-    rounded = (weights / weights.max()).round(2).tolist()
-    return {feature.name: weight for feature, weight in zip(dataset.features, rounded, strict=True)}
+def _best(losses: dict[Choice, float], start: Settings) -> Settings:
+    """The simplest distance that is as good as any, with its best way of counting votes."""
+    if not losses:
+        return start
+    good_enough = min(losses.values()) * (1 + AS_GOOD_SHARE) + AS_GOOD_LOSS
+    simplest = next(choice for choice, loss in losses.items() if loss <= good_enough)
+    kind = simplest.metric, simplest.scaling, simplest.weights
+    rivals = [each for each in losses if (each.metric, each.scaling, each.weights) == kind]
+    return min(rivals, key=lambda choice: round(losses[choice], 9)).applied_to(start)

@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 
 from knn_core.arrays import Array, Floats, Integers
-from knn_core.evaluation.column_weights import relevance
+from knn_core.evaluation.relevance import relevance
 from knn_core.messages import Message
 from knn_core.space import SpaceSettings
 from knn_core.table import TableModel

@@ -52,6 +52,7 @@ def has_sklearn_twin(model: TableModel, queries: Any) -> bool:
     batch, space = model.read(queries), model.fitted.space
     is_balanced = model.settings.class_weight and model.dataset.classes
     is_known = space.sklearn_options() and space.scaling.weights.any() and not is_balanced
+    is_known = is_known and model.settings.weights in _WEIGHING
     return bool(is_known and fits_a_script(model, batch.frame) and not batch.blank.all())
 
 

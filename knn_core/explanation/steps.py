@@ -6,10 +6,11 @@ from enum import IntEnum
 import numpy as np
 import pandas as pd
 
-from knn_core.arrays import Integers
+from knn_core.arrays import Floats, Integers
 from knn_core.cells.spelling import distinct_names
 from knn_core.explanation.explanation import Explanation
 from knn_core.messages import Message, joined, tr
+from knn_core.weighting import TAPER_REACH
 
 MOST_ROWS, MISSES = 30, 7
 _SCALING = {
@@ -56,6 +57,8 @@ def steps(explanation: Explanation) -> list[Step]:
     names, numbers = [feature.name for feature in dataset.features], _numbered(explanation, rows)
 
     gaps = space.gaps(explanation.point, model.voters.index.rows[rows])
+    if space.learns_from_labels:
+        names = [tr("direction {number}", number=n + 1) for n in range(gaps.shape[1])]
     terms = space.terms(gaps)
     total_name = distinct_names([*names, space.wording.total.render()])[-1]
     totals = pd.DataFrame({total_name: space.totals(terms)}, numbers)
@@ -71,11 +74,12 @@ def steps(explanation: Explanation) -> list[Step]:
         },
         _numbered(explanation, ranking.rows),
     )
+    is_seated = ranking.seats > 0
     subtract = [space.wording.subtract]
-    if any(feature.is_category for feature in dataset.features):
+    if any(feature.is_category for feature in dataset.features) and not space.learns_from_labels:
         subtract.append(Message("Categories differ by 0 if they are the same, and by 1 if not."))
     return [
-        _scale(explanation, rows),
+        _place(explanation, rows, names) if space.learns_from_labels else _scale(explanation, rows),
         Step(Message("Subtract"), joined(subtract), pd.DataFrame(gaps, numbers, names)),
         Step(
             space.wording.step,
@@ -84,7 +88,11 @@ def steps(explanation: Explanation) -> list[Step]:
         ),
         Step(Message("Root"), space.wording.root, totals.join(ranked[tr("distance")])),
         Step(Message("Sort"), Message("Put the rows in order, nearest first."), ranked, 2),
-        _take_k(explanation, ranked.assign(**{tr("seat"): ranking.seats})[ranking.seats > 0]),
+        _take_k(
+            explanation,
+            ranked.assign(**{tr("seat"): ranking.seats})[is_seated],
+            ranking.votes[is_seated],
+        ),
         Step(Message("Vote"), explanation.sentence(), _tally(explanation), 0),
     ]
 
@@ -111,7 +119,21 @@ def _scale(explanation: Explanation, rows: Integers) -> Step:
     return Step(Message("Scale"), text, table, query_place=len(facts))
 
 
-def _take_k(explanation: Explanation, seated: pd.DataFrame) -> Step:
+def _place(explanation: Explanation, rows: Integers, directions: list[str]) -> Step:
+    table = pd.DataFrame(
+        np.vstack([explanation.point, explanation.model.voters.index.rows[rows]]),
+        pd.Index([tr("query"), *_numbered(explanation, rows)], name=tr("row")),
+        directions,
+    )
+    text = Message(
+        "This is the one extra step, in place of scaling. Each value of each column has been given "
+        "a position, learnt from the training labels so that rows with like labels end up close "
+        "together. A row's point is the sum of its values' positions. The rest is ordinary kNN."
+    )
+    return Step(Message("Place"), text, table, query_place=0)
+
+
+def _take_k(explanation: Explanation, seated: pd.DataFrame, votes: Floats) -> Step:
     settings, distances = explanation.model.settings, seated[tr("distance")]
     text = [Message("k is {k}, so only that many seats are filled.", k=settings.k)]
     if explanation.seated > settings.k:
@@ -122,6 +144,23 @@ def _take_k(explanation: Explanation, seated: pd.DataFrame) -> Step:
         seated[tr("vote")] = seated[tr("seat")] / distances
     elif settings.weights == "distance":
         text.append(Message("Votes would be seat ÷ distance, so only rows at distance 0 vote."))
+    elif settings.weights != "uniform":
+        text.append(
+            Message(
+                "Votes fade with distance: each is seat × ({reach} − distance ÷ k-th distance)².",
+                reach=TAPER_REACH,
+            )
+        )
+        reached = distances / (distances.max() or 1)
+        seated[tr("faded vote")] = seated[tr("seat")] * (TAPER_REACH - reached) ** 2
+    if settings.weights == "centered":
+        text.append(
+            Message(
+                "Where the neighbours lie mostly to one side of the query, votes then shift to "
+                "those on the other side, as in local linear regression."
+            )
+        )
+        seated[tr("vote share")] = votes
     return Step(Message("Take k"), joined(text), seated, 2)
 
 

@@ -1,6 +1,7 @@
 """Finds identical rows, so that a million copies of one row cost no more than the row."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Self
@@ -8,7 +9,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from knn_core.arrays import Floats, Integers
+from knn_core.arrays import Array, Floats, Integers
 from knn_core.threads import chunks
 
 SAMPLED_CELLS = 32_768
@@ -26,6 +27,15 @@ def fingerprints(rows: Floats, tags: Integers | None = None) -> Integers:
 @lru_cache
 def _multipliers(columns: int) -> Integers:
     return np.random.default_rng(0).integers(2**63, size=columns, dtype=np.uint64) * 2 + 1
+
+
+def column_fingerprints(columns: Sequence[Array]) -> Integers:
+    """The same for a table that is held column by column, and may have blanks."""
+    hashes: Integers = np.zeros(len(columns[0]), np.uint64)
+    for start in range(0, len(columns), 8):
+        block = np.stack(columns[start : start + 8], axis=1, dtype=float)
+        hashes = fingerprints(np.where(np.isnan(block), np.inf, block), hashes)
+    return hashes
 
 
 def first_appearances(codes: Integers) -> Integers:

@@ -5,6 +5,7 @@ from numbers import Real
 from knn_core.errors import KNNError, check_choice
 from knn_core.messages import quoted
 from knn_core.space.cosine import Cosine
+from knn_core.space.learned import Learned
 from knn_core.space.minkowski import Chebyshev, Euclidean, Manhattan, Minkowski
 from knn_core.space.space import Space, SpaceSettings, Training
 
@@ -14,6 +15,7 @@ SPACES: dict[str, type[Space]] = {
     "chebyshev": Chebyshev,
     "minkowski": Minkowski,
     "cosine": Cosine,
+    "learned": Learned,
 }
 
 __all__ = ["SPACES", "Space", "SpaceSettings", "Training", "space_named"]

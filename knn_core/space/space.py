@@ -3,15 +3,18 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from knn_core.arrays import Array, Floats
+from knn_core.arrays import Array, Floats, Integers
 from knn_core.errors import KNNError
 from knn_core.messages import Message
 from knn_core.search import Metric
 from knn_core.space.scaling import Scaling
+
+if TYPE_CHECKING:
+    from knn_core.space.learned.learnt_map import LearntMap
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,10 @@ class Training(NamedTuple):
     codes: Sequence[Array]  # each row's category
     weights: Floats  # (features,)
     labels: Array  # class codes, which are integers; or numbers to predict, which are floats
+    groups: Integers | None = None  # rows of one group say nothing about each other
+    coordinates: int = 0  # how many of the last numbers are a vector's, and share one scale
+    is_rough: bool = False  # whether quick learning will do, as it does for comparing settings
+    known: "LearntMap | None" = None  # learnt earlier, and to be used as it is
 
 
 class Placement(NamedTuple):
@@ -60,6 +67,7 @@ class Space(ABC):
     title: ClassVar[Message]
     wording: ClassVar[Wording]
     is_linear: ClassVar[bool] = False  # whether twice the step in a number is twice the distance
+    learns_from_labels: ClassVar[bool] = False  # if so, it must not be scored on its own rows
 
     @classmethod
     @abstractmethod
@@ -70,13 +78,18 @@ class Space(ABC):
     def points(self, values: Sequence[Array]) -> Floats:
         """A point for each row, from an array for each feature."""
 
+    @property
+    def learnt(self) -> "LearntMap | None":
+        """What was learnt from the labels, if anything."""
+        return None
+
     @classmethod
     def of_numbers(cls, p: float) -> Placement:
         """The same distance on a matrix of numbers, taken as they are."""
         raise KNNError("This metric needs a table. Use TableModel.")
 
     def gaps(self, point: Floats, points: Floats) -> Floats:
-        """How far apart they are in each feature, (points, features)."""
+        """How far apart they are in each feature, or learnt direction: (points, features)."""
         return self.metric.gaps(point, points)
 
     def terms(self, gaps: Floats) -> Floats:
@@ -88,12 +101,17 @@ class Space(ABC):
         totals: Floats = terms.sum(axis=1)
         return totals
 
-    def parts(self, point: Floats, points: Floats) -> Floats:
-        """Each feature's part of the distance, (points, features). A row adds up to it."""
-        sizes = np.abs(self.gaps(point, points))
+    def parts(self, values: Sequence[Array], others: Sequence[Array]) -> Floats:
+        """Each feature's part of the distance, (others, features). A row adds up to it.
+
+        Both have an array for each feature. `values` holds one row, or one for each of the others.
+        """
+        sizes = self._sizes(values, others)
         largest = sizes.max(axis=1, keepdims=True)
         shares = self._shares(np.divide(sizes, largest, out=np.ones_like(sizes), where=largest > 0))
-        distances = self.metric.distances(self.metric.between(point, points))
+        distances = self.metric.distances(
+            self.metric.between(self.points(values), self.points(others))
+        )
         parts: Floats = distances[:, None] * shares / shares.sum(axis=1, keepdims=True)
         return parts
 
@@ -105,6 +123,10 @@ class Space(ABC):
     def sklearn_options(self) -> dict[str, Any] | None:
         """The arguments that give scikit-learn this distance, if there are any."""
         return None
+
+    def _sizes(self, values: Sequence[Array], others: Sequence[Array]) -> Floats:
+        """How far each feature alone puts the rows apart."""
+        return np.abs(self.gaps(self.points(values), self.points(others)))
 
     def _shares(self, gaps: Floats) -> Floats:
         """In proportion to each feature's part, for gaps of which the largest is 1."""

@@ -15,6 +15,9 @@ from knn_core.table.guesses import Role
 if TYPE_CHECKING:
     from knn_core.table.dataset import Dataset
 
+MOST_SCORED = 20_000
+SMALL_TABLE_CELLS = 10_000
+LARGE_TABLE = 100_000  # one fold of this is a better test than ten folds of most tables
 TOO_FEW_TO_SCORE = Message(
     "Scoring needs two different rows or groups, so as to hold one out. Add rows."
 )
@@ -76,6 +79,20 @@ class Groups:
         fold_of_unit[by_label] = np.arange(len(firsts)) % count
         fold_of_row = fold_of_unit[units]
         return [Fold(rows[fold_of_row != n], rows[fold_of_row == n]) for n in range(count)]
+
+
+def standard_folds(dataset: "Dataset", k: int = 1) -> list[Fold]:
+    """The folds on which a table is scored. A large table has only some of its rows scored."""
+    rows = len(dataset.rows)
+    count = 5 if rows * len(dataset.features) > SMALL_TABLE_CELLS else 10
+    folds = dataset.groups.folds(dataset, count)
+    if k > min(len(fold.train) for fold in folds):  # smaller folds leave more rows to vote
+        folds = dataset.groups.folds(dataset, 50)
+    if rows <= MOST_SCORED:
+        return folds
+    if rows >= LARGE_TABLE and len(folds[0].test) >= MOST_SCORED / 2:
+        folds = folds[:1]
+    return [Fold(fold.train, fold.test[: MOST_SCORED // len(folds)]) for fold in folds]
 
 
 def find_copies(dataset: "Dataset", *, by_label: bool) -> tuple[Integers, Flags]:

@@ -3,21 +3,27 @@
 The k curve and the verdicts' record both ask these, so one search serves them at every k.
 """
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 
+from knn_core import progress
 from knn_core.arrays import Array, Integers
 from knn_core.search import KeptSearch, Neighbors
+from knn_core.table.folds import Fold, standard_folds
 from knn_core.table.leaving_out import LeavingOut
+from knn_core.table.lesson import FoldLesson, row_keys
 from knn_core.voting import Voters, VotingSettings
 
 if TYPE_CHECKING:
     from knn_core.table.fit import Fit
 
 MOST_ROWS = 2000  # a share of this many is good to about one point
+MOST_FOLD_ROWS = 5000  # more, so that on most tables they are the very rows of the headline
 MOST_NEIGHBORS = 500_000  # bounds the search where each row leaves a large group out with it
 
 # From voters, a block of neighbours, and the training row that each query is, if it is one.
@@ -25,30 +31,41 @@ Measure = Callable[[Voters, Neighbors, Integers | None], tuple[Array, ...]]
 
 
 @dataclass(frozen=True)
-class HeldOut:
+class HeldOut(ABC):
     fit: "Fit"
     rows: Integers  # positions among the voting rows
-    leaving: LeavingOut
-    search: KeptSearch
-
-    @classmethod
-    def of(cls, fit: "Fit") -> Self:
-        """Leave-one-out: a row is never its own neighbour, nor are its copies and its group."""
-        leaving, index = LeavingOut(fit.voters, fit.dataset.groups.ids_of()), fit.voters.index
-        rows = leaving.affordable(fit.dataset.shuffled[:MOST_ROWS], MOST_NEIGHBORS)
-        return cls(fit, rows, leaving, KeptSearch(index, index.rows[rows]))
+    largest_k: int
 
     @property
     def truth(self) -> Array:
         labels: Array = np.take(self.fit.dataset.labels, self.rows)
         return labels
 
-    @property
-    def largest_k(self) -> int:
-        return self.leaving.largest_k
-
+    @abstractmethod
     def measure(self, settings: VotingSettings, depth: int, measure: Measure) -> tuple[Array, ...]:
         """Measure every row, whose neighbours will reach to the edge of `depth` seats."""
+
+
+def held_out_rows(fit: "Fit") -> HeldOut:
+    """Leaving a row out is enough only if its label had no say in the space."""
+    can_fold = fit.space.learns_from_labels and np.ptp(fit.dataset.groups.ids) > 0
+    return CrossFitted.of(fit) if can_fold else LeftOut.of(fit, fit.dataset.shuffled[:MOST_ROWS])
+
+
+@dataclass(frozen=True)
+class LeftOut(HeldOut):
+    """Leave-one-out: a row is never its own neighbour, nor are its copies and its group."""
+
+    leaving: LeavingOut
+    search: KeptSearch
+
+    @classmethod
+    def of(cls, fit: "Fit", rows: Integers) -> Self:
+        leaving, index = LeavingOut(fit.voters, fit.dataset.groups.ids_of()), fit.voters.index
+        rows = leaving.affordable(rows, MOST_NEIGHBORS)
+        return cls(fit, rows, leaving.largest_k, leaving, KeptSearch(index, index.rows[rows]))
+
+    def measure(self, settings: VotingSettings, depth: int, measure: Measure) -> tuple[Array, ...]:
         voters, leaving = self.fit.counting(settings), self.leaving
 
         def summarise(neighbors: Neighbors) -> tuple[Array, ...]:
@@ -56,3 +73,61 @@ class HeldOut:
             return measure(voters, leaving.others(neighbors, absent, depth), absent)
 
         return self.search.search(depth + leaving.extra_depth, summarise)
+
+
+class FittedFold(NamedTuple):
+    fold: Fold
+    fit: "Fit"  # on the fold's training rows
+    search: KeptSearch  # for its first held-out rows
+
+
+@dataclass(frozen=True)
+class CrossFitted(HeldOut):
+    """Cross-validation: the space is learnt again for each fold, without that fold's rows."""
+
+    folds: list[FittedFold]
+
+    @classmethod
+    def of(cls, fit: "Fit") -> Self:
+        dataset, lesson = fit.dataset, fit.lesson
+        assert lesson is not None
+        keys = row_keys(dataset)
+        kept = _kept_folds(fit, keys, lesson.folds)
+        plans = kept or [(fold, None) for fold in standard_folds(dataset)]
+        size = MOST_FOLD_ROWS // len(plans)
+
+        def fitted(plan: tuple[Fold, FoldLesson | None]) -> FittedFold:
+            fold, earlier = plan
+            part = fit.of(dataset.only(fold.train), fit.settings, earlier and earlier.lesson)
+            points = part.space.points(dataset.values(fold.test[:size]))
+            return FittedFold(fold, part, KeptSearch(part.voters.index, points))
+
+        folds = progress.each_at_once(plans, fitted)
+        if not kept:
+            lesson.folds[:] = [
+                FoldLesson(part.lesson, keys[fold.test]) for fold, part, _ in folds if part.lesson
+            ]
+        rows = np.concatenate([each.fold.test[:size] for each in folds])
+        return cls(fit, rows, min(len(each.fold.train) for each in folds), folds)
+
+    def measure(self, settings: VotingSettings, depth: int, measure: Measure) -> tuple[Array, ...]:
+        def measured(fold: FittedFold) -> tuple[Array, ...]:
+            voters = fold.fit.counting(settings)
+            return fold.search.search(depth, lambda near: measure(voters, near, None))
+
+        return tuple(map(np.concatenate, zip(*progress.each(self.folds, measured), strict=True)))
+
+
+def _kept_folds(
+    fit: "Fit", keys: Integers, lessons: list[FoldLesson]
+) -> list[tuple[Fold, FoldLesson | None]]:
+    """The earlier folds, after edits. A row that changed only votes: as it was, it taught them."""
+    dataset, groups = fit.dataset, fit.dataset.groups.ids
+    plans: list[tuple[Fold, FoldLesson | None]] = []
+    for lesson in lessons:
+        test = pd.Index(keys).get_indexer(pd.Index(lesson.unseen))
+        test = test[test >= 0]
+        train = dataset.shuffled[~np.isin(groups, groups[test])[dataset.shuffled]]
+        if len(test) and len(train):
+            plans.append((Fold(train, test), lesson))
+    return plans

@@ -16,6 +16,7 @@ from knn_core.search import Neighbors
 from knn_core.table.categories import spelled_out
 from knn_core.table.dataset import Dataset, as_frame
 from knn_core.table.fit import Fit
+from knn_core.table.lesson import Lesson
 from knn_core.table.queries import Queries
 from knn_core.table.settings import Settings
 from knn_core.table.tasks import Trial
@@ -96,12 +97,15 @@ class TableModel:
         """What was guessed, left out or repaired."""
         return self.dataset.notices()
 
-    def fit(self, table: pd.DataFrame | Dataset) -> Self:
-        """Work out the columns' roles, learn the space, and store the rows."""
+    def fit(self, table: pd.DataFrame | Dataset, *, lesson: Lesson | None = None) -> Self:
+        """Work out the columns' roles, learn the space, and store the rows.
+
+        An earlier `fitted.lesson` spares the learning, if the table is still nearly the same.
+        """
         dataset = table if isinstance(table, Dataset) else Dataset.of(table, self.settings)
         check_k(self.settings.k, len(dataset.rows), rows_are="with a label")
         dataset.task.check(self.settings.voting)
-        self.fitted = Fit.of(dataset, self.settings.space)
+        self.fitted = Fit.of(dataset, self.settings.space, lesson)
         return self
 
     def with_voting(self, **voting: Any) -> Self:

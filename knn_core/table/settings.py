@@ -13,7 +13,8 @@ from knn_core.errors import KNNError, check_choice
 from knn_core.messages import Message, joined, quoted, readable
 from knn_core.space import SPACES, SpaceSettings, space_named
 from knn_core.space.scaling import SCALINGS
-from knn_core.voting import CLASS_WEIGHTS, WEIGHTS, VotingSettings
+from knn_core.voting import CLASS_WEIGHTS, VotingSettings
+from knn_core.weighting import WEIGHTS
 
 ROLES = ("feature", "label", "id", "group", "ignored")
 TYPES = ("number", "category")
@@ -147,6 +148,8 @@ class Settings(SpaceSettings, VotingSettings, ColumnSettings):
         }
         if self.metric == "minkowski":
             words["metric"] = Message("Minkowski (p = {p}) distance", p=readable(self.p))
+        if SPACES[self.metric].learns_from_labels:  # it finds its own scales
+            del words["scaling"]
         if self.class_weight:
             words["class_weight"] = Message("classes balanced")
         if self.cutoff is not None:

@@ -128,13 +128,13 @@ def _add_model_options(command: argparse.ArgumentParser) -> None:
     add(
         "--metric",
         metavar="M",
-        help=tr("euclidean (default), manhattan, chebyshev, minkowski, cosine"),
+        help=tr("euclidean (default), manhattan, chebyshev, minkowski, cosine, learned"),
     )
     add("--p", type=float, metavar="P", help=tr("the power, for minkowski (2)"))
     add(
         "--weights",
         metavar="W",
-        help=tr("uniform (the default), or distance: nearer rows count more"),
+        help=tr("uniform (the default), distance, tapered or centered"),
     )
     add("--positive", metavar="CLASS", help=tr("the class of interest, of two (the rarer)"))
     add(

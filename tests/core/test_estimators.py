@@ -163,6 +163,7 @@ def test_labels_come_back_as_given():
         *[
             (lambda m=m: KNNClassifier(7, metric=m).fit(WINES[:6], GRAPES[:6]), "1 to 6")
             for m in SPACES
+            if m != "learned"
         ],
         (lambda: KNNClassifier().fit(WINES, GRAPES).predict([[1, 2, 3]]), "expecting 2 features"),
         (lambda: KNNClassifier().fit(WINES, GRAPES).predict([1, 2]), "Reshape"),

@@ -20,6 +20,7 @@ from knn_core import (
     tune,
 )
 from knn_core.explanation import TrackRecord
+from knn_core.explanation.influence import column_shares
 from knn_core.search import Metric
 from knn_core.table.dataset import Dataset
 from knn_core.table.folds import Groups
@@ -193,8 +194,9 @@ def test_a_test_part_that_overlaps_the_training_part_is_said_to_flatter():
 
 
 def test_tuning_learns_to_ignore_noise_columns():
-    tuning = tune(fitted(clusters(240, 30, gap=2.5)))
-    weights = tuning.settings.column_weights
+    frame = clusters(240, 30, gap=2.5)
+    tuning = tune(fitted(frame))
+    weights = column_shares(TableModel.from_settings(tuning.settings).fit(frame))
     assert min(weights[f"m{n}"] for n in range(3)) > 2 * max(weights[f"m{n}"] for n in range(3, 30))
     assert tuning.after.scores["accuracy"] > tuning.before.scores["accuracy"] + 0.08
 

@@ -6,8 +6,8 @@ import pandas as pd
 import streamlit as st
 
 from knn_core.evaluation import Evaluation, Finding, Tuning
-from knn_core.evaluation.column_weights import relevance
 from knn_core.evaluation.exam import Split
+from knn_core.evaluation.relevance import relevance
 from knn_core.messages import Message
 from knn_dashboard.figures import scores
 from knn_dashboard.state import actions, editing

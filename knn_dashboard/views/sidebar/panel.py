@@ -6,11 +6,12 @@ from typing import Any
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from knn_core.messages import Message
+from knn_core.messages import Message, tr
 from knn_core.samples import SAMPLES
 from knn_core.space import SPACES
 from knn_core.space.scaling import SCALINGS
 from knn_core.table.roles import label_of
+from knn_core.weighting import WEIGHTS
 from knn_dashboard.state import actions, sources
 from knn_dashboard.state.analysis import Analysis
 from knn_dashboard.state.work import Work
@@ -206,8 +207,12 @@ def _distance_and_votes(work: Work, rows: int) -> None:
             format="%g",
             **bound("p", float(settings.p), lambda p: work.turn(p=p)),
         )
-    weights = {"uniform": "Equal", "distance": "Nearer rows count more"}
-    st.radio("Votes", list(weights), format_func=weights.__getitem__, **dial("weights"))
+    st.selectbox(
+        tr("Votes"),
+        list(WEIGHTS),
+        format_func=lambda name: WEIGHTS[name].render(),
+        **dial("weights"),
+    )
     st.toggle(
         "Give small classes a fair chance",
         **bound(

@@ -1,0 +1,145 @@
+"""Tries settings on some rows, each of which is predicted without its own label."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from knn_core import progress
+from knn_core.arrays import Array, Floats, Integers
+from knn_core.search import Neighbors
+from knn_core.table import Settings
+from knn_core.table.dataset import Dataset
+from knn_core.table.fit import Fit, learn_space
+from knn_core.table.folds import Fold
+from knn_core.table.held_out import MOST_NEIGHBORS
+from knn_core.table.leaving_out import LeavingOut
+
+# For each way of weighting, the values of k to try. Fading votes need more seats, and the score
+# changes slowly with k, so finer steps would only fit noise.
+KS = {
+    "uniform": (1, 3, 5, 9, 15, 27),
+    "tapered": (3, 5, 8, 12, 20, 32, 50, 80, 128, 200, 320),
+    "centered": (10, 20, 40, 80, 160),  # for numbers; it gained nothing for classes
+}
+MOST_CENTRED_COORDINATES = 32  # centring takes the cube of this, and helps little beyond it
+MOST_VOTERS, MOST_CELLS = 50_000, 3_000_000
+MOST_SCORED = 1000  # every setting faces the same rows, so their differences show on few
+FEWEST_TO_LEARN_FROM = 20
+INNER_FOLDS = 3
+FEWEST_ALIKE = 16  # number columns, before one scale for them all is worth trying
+ALIKE_RANGES = 3  # columns in one unit have ranges within about this factor of each other
+
+
+class Choice(NamedTuple):
+    """The settings that tuning chooses."""
+
+    metric: str
+    scaling: str
+    weights: str
+    k: int
+
+    def applied_to(self, settings: Settings) -> Settings:
+        return replace(settings, **self._asdict())
+
+
+def try_settings(dataset: Dataset, start: Settings, rows: Integers) -> dict[Choice, float]:
+    """The mean loss of each choice, the simplest first. It looks at these rows alone."""
+    part = dataset.only(rows[: min(MOST_VOTERS, max(MOST_CELLS // len(dataset.features), 2000))])
+    if not np.ptp(part.groups.ids):
+        return {}
+    folds = part.groups.folds(part, INNER_FOLDS)
+    if len(part.rows) > 2 * MOST_SCORED:  # one fold has enough rows to score
+        folds = folds[:1]
+    folds = [
+        replace(fold, test=_sample(part, fold.test, MOST_SCORED // len(folds))) for fold in folds
+    ]
+    scored = np.concatenate([fold.test for fold in folds])
+
+    def losses_in(space: Settings) -> dict[Choice, float]:
+        if space.metric != "learned":
+            return _losses(Fit.of(part, space.space), space, scored)
+        return pooled([_losses(_taught_by(part, space, fold), space, fold.test) for fold in folds])
+
+    tables = progress.each(list(_spaces(part, start)), losses_in)
+    return {choice: loss for table in tables for choice, loss in table.items()}
+
+
+def pooled(tables: list[dict[Choice, float]]) -> dict[Choice, float]:
+    """The mean loss of the choices that all of these tables have."""
+    shared = [choice for choice in tables[0] if all(choice in table for table in tables)]
+    return {choice: sum(table[choice] for table in tables) / len(tables) for choice in shared}
+
+
+def _spaces(dataset: Dataset, start: Settings) -> Iterator[Settings]:
+    """The ways to measure distance that are worth trying, the present one first."""
+    spaces = [(start.metric, start.scaling), ("euclidean", "standard")]
+    numbers = [feature.values for feature in dataset.features if not feature.is_category]
+    if len(numbers) > 1:
+        spaces.append(("manhattan", "standard"))
+    if _are_alike(numbers):
+        spaces += [("euclidean", "none"), ("cosine", "none")]
+    for metric, scaling in dict.fromkeys(spaces):
+        if metric != "learned":
+            yield replace(start, metric=metric, scaling=scaling)
+    if len(dataset.rows) >= FEWEST_TO_LEARN_FROM:
+        yield replace(start, metric="learned")
+
+
+def _are_alike(numbers: list[Floats]) -> bool:
+    """Whether the columns seem to share one unit, as pixels, spectra and embeddings do."""
+    if len(numbers) < FEWEST_ALIKE:
+        return False
+    sample = pd.DataFrame(np.transpose([column[:2000] for column in numbers]))
+    middle, wide = (sample.max() - sample.min()).quantile([0.5, 0.95])
+    return bool(wide <= ALIKE_RANGES * middle)
+
+
+def _taught_by(dataset: Dataset, settings: Settings, fold: Fold) -> Fit:
+    """Every row votes, in a space that was learnt without the fold's held-out rows."""
+    space = learn_space(dataset.only(fold.train), settings.space, is_rough=True)
+    return Fit.placed(dataset, settings.space, space)
+
+
+def _sample(dataset: Dataset, rows: Integers, size: int) -> Integers:
+    """About `size` of these rows, the classes taking turns so that a rare one is seen."""
+    if dataset.classes is None:
+        return rows[:size]
+    turns = pd.Series(rows).groupby(dataset.labels[rows]).cumcount().to_numpy()
+    return rows[turns.argsort(kind="stable")[:size]]
+
+
+def _losses(fit: Fit, settings: Settings, rows: Integers) -> dict[Choice, float]:
+    """The leave-one-out loss on these rows, for each way of counting votes."""
+    dataset, leaving = fit.dataset, LeavingOut(fit.voters, fit.dataset.groups.ids_of())
+    rows = leaving.affordable(rows, MOST_NEIGHBORS)
+    can_centre = not dataset.classes and fit.voters.index.rows.shape[1] <= MOST_CENTRED_COORDINATES
+    choices = [
+        Choice(settings.metric, settings.scaling, weights, k)
+        for weights, ks in KS.items()
+        for k in ks
+        if k <= max(leaving.largest_k * 2 // 3, 1) and (can_centre or weights != "centered")
+    ]
+    voters = {weights: fit.counting(replace(settings.voting, weights=weights)) for weights in KS}
+
+    def losses(neighbors: Neighbors, absent: Integers) -> tuple[Array]:
+        outcomes = (voters[each.weights].vote(neighbors, each.k, absent) for each in choices)
+        return (
+            np.array([dataset.task.losses(each, dataset.labels[absent]) for each in outcomes]).T,
+        )
+
+    (by_row,) = leaving.measure(rows, max(choice.k for choice in choices), losses)
+    means = np.average(by_row, axis=0, weights=_importance(dataset, rows, settings))
+    return dict(zip(choices, means.tolist(), strict=True))
+
+
+def _importance(dataset: Dataset, rows: Integers, settings: Settings) -> Floats | None:
+    """Each class counts as it does in the table, or all alike if the votes are balanced."""
+    if dataset.classes is None:
+        return None
+    labels = dataset.labels[rows]
+    sizes = 1 if settings.class_weight else np.bincount(dataset.labels)[labels]
+    importance: Floats = sizes / np.bincount(labels)[labels]
+    return importance
