@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
@@ -10,13 +11,13 @@ import pyarrow.compute as pc
 
 from knn_core.arrays import Flags, Floats, Integers
 from knn_core.cells.blanks import BLANK
+from knn_core.cells.codes import has_long_codes, padded_width
 from knn_core.cells.text import Cells, as_array, flags, matching, trimmed, whole
-from knn_core.messages import quoted
+from knn_core.messages import Message, joined, quoted
 from knn_core.search.distance import LARGEST_SAFE
 
 _BOUND = r"(?:[<>]=?|[≤≥~≈]) ?"
 _SIGN = r"(?:[A-Z]{1,2}\$|\p{Sc}|%|元|USD|EUR|GBP|CHF)"
-_ONE = pa.scalar("1")
 _EITHER_WAY = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"
 
 
@@ -44,28 +45,58 @@ class Numbers:
     bounds: Integers = field(default_factory=_no_rows)  # rows such as <0.05, read as 0.05
     guesses: Integers = field(default_factory=_no_rows)  # rows such as 1,234, with no clue
 
-    def describe(self, row: int) -> str:
-        """What was done with one cell."""
-        value = self.values[row]
-        reading = "a blank" if np.isnan(value) else f"{value:.15g}"
-        return f"{quoted(self.cells[int(row)].as_py())} was read as {reading}"
+    @classmethod
+    def of(cls, cells: Cells, values: Floats) -> Self:
+        """Trimmed cells that were read in some other way. Those without a value are strays."""
+        unread = np.flatnonzero(np.isnan(values))
+        is_blank = matching(cells.take(unread).fill_null(""), BLANK)
+        return cls(cells, values, plain=False, strays=unread[~is_blank])
+
+    def reread(self, values: Floats, *, doubtful: Flags | None = None) -> Self:
+        """The same cells with other values, of which some may be guesses."""
+        guesses = self.guesses
+        if doubtful is not None:
+            guesses = np.union1d(guesses, np.flatnonzero(doubtful))
+        strays = self.strays[np.isnan(values[self.strays])]
+        return replace(self, values=values, strays=strays, guesses=guesses)
 
     def notices(self, name: str, place: Callable[[int], str]) -> list[str]:
         """Name the cells that were not simply numbers."""
-        notices = []
+        notices: list[str] = []
         for rows, why in (
-            (self.strays, "it is not a number"),
-            (self.bounds, "a distance needs one number"),
-            (self.guesses, "set the decimal mark if that is wrong"),
+            (self.strays, Message("it is not a number")),
+            (self.bounds, Message("a distance needs one number")),
+            (self.guesses, Message("set the decimal mark if that is wrong")),
         ):
             if len(rows):
-                first = f"In {quoted(name)}, {place(rows[0])}, {self.describe(rows[0])}: {why}."
-                others = ", ".join(
-                    f"{quoted(self.cells[int(row)].as_py())} ({place(row)})" for row in rows[1:4]
-                )
-                more = f" and {len(rows) - 4:,} more" if len(rows) > 4 else ""
-                notices.append(f"{first} Likewise {others}{more}." if others else first)
+                value = self.values[rows[0]]
+                reading = Message("a blank") if np.isnan(value) else f"{value:.15g}"
+                notices.append(self.notice(name, rows, place, reading, why))
         return notices
+
+    def notice(
+        self, name: str, rows: Integers, place: Callable[[int], str], reading: str, why: Message
+    ) -> Message:
+        """Say how the first of these rows was read and why, and name a few more."""
+        texts = [quoted(text) for text in self.cells.take(rows[:4]).to_pylist()]
+        first = Message(
+            "In {name}, {place}, {cell} was read as {reading}: {why}.",
+            name=quoted(name),
+            place=place(rows[0]),
+            cell=texts[0],
+            reading=reading,
+            why=why,
+        )
+        if len(rows) == 1:
+            return first
+        others = [
+            Message("{cell} ({place})", cell=text, place=place(row))
+            for text, row in zip(texts[1:], rows[1:4], strict=True)
+        ]
+        shown = joined(others, ", ")
+        if len(rows) > 4:
+            shown = Message("{first} and {count:,} more", first=shown, count=len(rows) - 4)
+        return joined([first, Message("Likewise {cells}.", cells=shown)])
 
 
 def read_numbers(cells: Cells, decimal: str | None = None, *, insist: bool = False) -> Numbers:
@@ -81,9 +112,12 @@ def read_numbers(cells: Cells, decimal: str | None = None, *, insist: bool = Fal
 
 
 def numbers_if_meant(
-    cells: Cells, decimal: str | None = None, *, insist: bool = False
+    cells: Cells, decimal: str | None = None, *, insist: bool = False, widest_padded: int = 0
 ) -> Numbers | None:
-    """The column as numbers, or None if it is text: words, or codes such as 007."""
+    """The column as numbers, or None if it is text: words, or codes such as 007.
+
+    A cell with a leading zero is a number only if it is no longer than `widest_padded`.
+    """
     if not (numbers := _read_at_once(cells, decimal)):
         sample = trimmed(cells[:200])
         if are_words(sample).sum() > 0.75 * len(sample):
@@ -94,7 +128,7 @@ def numbers_if_meant(
     if not len(known):
         return None
     all_whole = are_whole(known)
-    if all_whole and _has_codes(cells, known):
+    if all_whole and (has_long_codes(cells, known) or padded_width(cells) > widest_padded):
         return None
     if len(numbers.strays) > len(known) / (4 if all_whole else 3):
         return None
@@ -109,6 +143,17 @@ def are_numbers(cells: Cells) -> Flags:
         return np.zeros(len(cells), bool)
     with_point, with_comma = _notations(_bare_numbers(cells)[0])
     return with_point | with_comma
+
+
+def are_percents(cells: Cells) -> Flags:
+    return flags(pc.match_substring_regex(cells, "[%％]"))
+
+
+def are_either_way(cells: Cells, mark: str) -> Flags:
+    """Which cells are like 1,234 or 1.234, where `mark` could be a decimal or a thousands mark."""
+    return matching(_bare_numbers(trimmed(cells))[0], _EITHER_WAY) & flags(
+        pc.match_substring(cells, mark)
+    )
 
 
 def are_whole(values: Floats) -> bool:
@@ -130,11 +175,6 @@ def decimal_mark(cells: Cells) -> str | None:
     """The decimal mark that a sample of cells shows, if it shows one."""
     bare = _bare_numbers(trimmed(cells.filter(matching(cells, r"[^a-df-z]*[.,，．][^a-df-z]*"))))[0]
     return _clear_mark(*_notations(bare))
-
-
-def as_text(values: Floats) -> Cells:
-    """The shortest text that reads back as each number; null for NaN."""
-    return pa.array(values, from_pandas=True).cast(pa.string())
 
 
 def _may_hold_numbers(cells: Cells) -> bool:
@@ -175,6 +215,8 @@ def _read_each(cells: Cells, decimal: str | None, insist: bool) -> Numbers:
     )
     digits = pc.if_else(pa.array(with_point | with_comma), digits, None)
     values = as_array(digits.cast(pa.float64()))
+    if not insist:
+        values = _in_one_scale(values, are_percents(texts))
     is_number = np.abs(values) <= LARGEST_SAFE
     is_guess = either_way & flags(pc.match_substring(bare, ",")) & (mark is None)
     return Numbers(
@@ -185,6 +227,13 @@ def _read_each(cells: Cells, decimal: str | None, insist: bool) -> Numbers:
         bounds=np.flatnonzero((is_number & is_bound)[rows]),
         guesses=np.flatnonzero(is_guess[rows]),
     )
+
+
+def _in_one_scale(values: Floats, is_percent: Flags) -> Floats:
+    """Beside 85%, a bare 0.9 is 90: a sheet may have the percent format on only some cells."""
+    if (np.abs(values[is_percent]) > 1).any() and not (np.abs(values[~is_percent]) > 1).any():
+        return np.where(is_percent, values, np.round(values * 100, 12))
+    return values
 
 
 def _bare_numbers(cells: Cells) -> tuple[Cells, Flags]:
@@ -216,13 +265,3 @@ def _notations(bare: Cells) -> tuple[Flags, Flags]:
 def _clear_mark(with_point: Flags, with_comma: Flags) -> str | None:
     points, commas = (with_point & ~with_comma).sum(), (with_comma & ~with_point).sum()
     return "," if commas > points else "." if points else None
-
-
-def _has_codes(cells: Cells, known: Floats) -> bool:
-    """Whether reading whole numbers would lose a leading zero, or digits past float64's."""
-    if np.abs(known).max() >= 2**53 and matching(trimmed(cells), r"\d{16,}").any():
-        return True
-    suspects = cells.filter(pc.less(cells, _ONE))
-    return (pc.max(pc.binary_length(suspects)).as_py() or 0) > 1 and bool(
-        matching(trimmed(suspects), r"0\d+").any()
-    )

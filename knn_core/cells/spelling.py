@@ -51,8 +51,8 @@ def placeholder(position: int) -> str:
 
 
 def is_placeholder(name: str) -> bool:
-    """Whether a name was made up for a column that had none, here or by pandas."""
-    return bool(re.fullmatch(r"column \d+|Unnamed: \d+", name))
+    """Whether a name was made up for a column that had none, here, by pandas or by R."""
+    return bool(re.fullmatch(r"column \d+|Unnamed: \d+(\.\d+)*( \(\d+\))?|\.\.\.\d+", name))
 
 
 def distinct_names(names: Iterable[str]) -> list[str]:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -41,10 +42,32 @@ def matching(cells: Cells, pattern: str) -> Flags:
     return flags(pc.match_substring_regex(cells, f"^(?:{pattern})$"))
 
 
+def extracted(cells: Cells, pattern: str) -> dict[str, Cells]:
+    """A pattern's named groups in each cell that matches it as a whole; null where empty."""
+    found = pc.extract_regex(cells, f"^(?:{pattern})$")
+    groups = zip(found.type, found.flatten(), strict=True)
+    return {group.name: pc.if_else(pc.equal(part, ""), None, part) for group, part in groups}
+
+
+def number_text(numbers: Any) -> Cells:
+    """The shortest text that reads back as each number, with null for NaN."""
+    numbers = whole(pa.array(numbers, from_pandas=True))
+    texts = numbers.cast(pa.string())
+    if pa.types.is_integer(numbers.type):
+        return texts
+    values = as_array(numbers).astype(np.float64, copy=False)
+    # pyarrow would write a long whole number, such as an id, with an exponent.
+    is_long = (np.abs(values) >= 1e10) & (np.abs(values) < 2**53) & (values == np.rint(values))
+    if not is_long.any():
+        return texts
+    digits = pa.array(values[is_long].astype(np.int64)).cast(pa.string())
+    return pc.replace_with_mask(texts, pa.array(is_long), digits)
+
+
 def column_text(column: pd.Series) -> Cells:
     """A column as pyarrow text, with null for blanks. Numbers take their shortest exact form."""
     if column.dtype.kind in "iuf":
-        return whole(pa.array(column, from_pandas=True)).cast(pa.string())
+        return number_text(column)
     if column.dtype == bool:
         return pc.if_else(pa.array(column), "True", "False")
     return whole(pa.array(column.array if column.dtype == "str" else column.astype("str"))).cast(

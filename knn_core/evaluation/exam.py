@@ -21,7 +21,6 @@ from knn_core.table.dataset import Dataset, as_frame
 from knn_core.table.fit import Fit
 from knn_core.table.folds import Fold, standard_folds
 from knn_core.table.held_out import CrossFitted
-from knn_core.table.profile import numbers_in
 from knn_core.table.roles import NameFinder
 from knn_core.validation import check_k
 from knn_core.voting import Election, Outcome
@@ -220,7 +219,7 @@ def _split(dataset: Dataset, name: str, values: Collection[Any]) -> Fold:
 def _true_labels(dataset: Dataset, cells: pd.Series) -> tuple[Array, Array | None]:
     """A test table's labels as numbers, or as class codes with any new classes added."""
     if dataset.classes is None:
-        return numbers_in(cells, dataset.label.profile.unit).values, None
+        return dataset.label.profile.notation.read(cells).values, None
     codes = dataset.classes.lookup(cells)
     is_new = codes == UNSEEN
     new_codes, new_labels = pd.factorize(column_text(cells[is_new]).to_pandas())

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from knn_core.reading.result import notation_of
 from knn_core.table import Settings, TableModel
 
 MOST_EMBEDDED_CELLS = 100_000
@@ -30,7 +31,10 @@ def knn_script(model: TableModel, queries: Any) -> str:
         "target": model.target_,
         "features": model.features_,
         "roles": {},
-        "types": {name: "category" if kind == "date" else kind for name, kind in types.items()},
+        "types": types,
+        "literal": {
+            c.name: True for c in dataset.columns if c.name in used and c.profile.is_literal
+        },
         "column_weights": {
             feature.name: weight
             for feature, weight in zip(dataset.features, weights, strict=True)
@@ -46,11 +50,18 @@ def knn_script(model: TableModel, queries: Any) -> str:
     return (
         "import pandas as pd\n\nfrom knn_core import TableModel\n\n"
         f"training = {frame_code({name: dataset.frame[name] for name in used})}\n"
-        f"queries = {frame_code(asked)}\n\n"
+        f"{_notation_code('training', dataset.frame)}"
+        f"queries = {frame_code(asked)}\n"
+        f"{_notation_code('queries', batch.frame)}\n"
         f"model = TableModel(\n{arguments})\n"
         "predictions = model.fit(training).predict(queries)\n"
         "print(predictions.to_string())\n"
     )
+
+
+def _notation_code(name: str, frame: pd.DataFrame) -> str:
+    notation = notation_of(frame)
+    return f"{name}.attrs = {notation!r}  # how its file wrote numbers\n" if notation else ""
 
 
 def fits_a_script(model: TableModel, queries: pd.DataFrame) -> bool:

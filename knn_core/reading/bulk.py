@@ -17,9 +17,12 @@ import pyarrow.csv
 from knn_core import progress
 from knn_core.arrays import Array
 from knn_core.cells.blanks import BLANK
-from knn_core.cells.spelling import unguarded
+from knn_core.cells.codes import spells_a_number_twice
+from knn_core.cells.numbers import read_numbers
+from knn_core.cells.spelling import folded, folded_names, unguarded
 from knn_core.cells.text import Cells, as_array, matching, tidy_text
 from knn_core.limits import MB, limits
+from knn_core.reading.as_written import MOST_CLASSES, is_unchanged
 from knn_core.reading.footer import is_footer_word
 from knn_core.reading.grid import block_size
 from knn_core.reading.result import Table
@@ -48,22 +51,36 @@ def excerpts(file: Any) -> bytes:
     return b"".join((lines, tail.partition(b"\n")[2]))
 
 
-def read_in_bulk(file: Any, excerpt: Table, *, holds_queries: bool) -> Table | None:
+def read_in_bulk(file: Any, excerpt: Table, like: pd.DataFrame | None) -> Table | None:
     """`excerpt` is the file's `excerpts`, as the careful reader reads them."""
     if not _is_plain(excerpt):
         return None
     try:
-        frame = _typed_frame(file, excerpt, holds_queries)
+        frame = _typed_frame(file, excerpt, like)
     except (pa.ArrowInvalid, _Surprise):
         return None
     if not _agrees(frame, excerpt.frame):
         return None
+    frame.attrs = excerpt.frame.attrs
     encoding = "utf-8" if excerpt.encoding == "ascii" else excerpt.encoding
     return replace(excerpt, frame=frame, encoding=encoding)
 
 
-def _typed_frame(file: Any, excerpt: Table, holds_queries: bool) -> pd.DataFrame:
+def _typed_frame(file: Any, excerpt: Table, like: pd.DataFrame | None) -> pd.DataFrame:
+    holds_queries = like is not None
     kinds = {name: dtype.kind for name, dtype in excerpt.frame.dtypes.items()}
+    trained = folded_names(like)
+    carried = {
+        n for n in kinds if holds_queries and excerpt.header and folded(str(n)) not in trained
+    }
+    few_fractions = {
+        name
+        for name, cells in excerpt.frame.select_dtypes("float").items()
+        if len(np.unique(cells.to_numpy())) <= MOST_CLASSES
+    }
+    # The spelling of these numbers matters, so they are parsed as text first.
+    spelt = {name for name in carried | few_fractions if kinds[name] in "if"}
+    types = {name: pa.float64() if kind in "if" else _TEXT for name, kind in kinds.items()}
     file.seek(0)
     parsed = pyarrow.csv.read_csv(
         file,
@@ -72,9 +89,7 @@ def _typed_frame(file: Any, excerpt: Table, holds_queries: bool) -> pd.DataFrame
         ),
         pyarrow.csv.ParseOptions(delimiter=excerpt.separator, ignore_empty_lines=not holds_queries),
         pyarrow.csv.ConvertOptions(
-            column_types={
-                name: pa.float64() if kind in "if" else _TEXT for name, kind in kinds.items()
-            },
+            column_types=types | dict.fromkeys(spelt, pa.string()),
             # A query's extra columns go out again as written, so only empty cells are blanks.
             null_values=[""] if holds_queries else BLANKS,
             decimal_point=excerpt.decimal or ".",
@@ -83,8 +98,11 @@ def _typed_frame(file: Any, excerpt: Table, holds_queries: bool) -> pd.DataFrame
     limits().check_shape(*parsed.shape)
 
     def finished(name: Any) -> Any:
+        column = parsed[name]
+        if name in spelt:
+            column = _spelt_plainly(column, excerpt.decimal, is_carried=name in carried)
         if kinds[name] in "if":
-            return _numbers(parsed[name], looks_whole=kinds[name] == "i")
+            return _numbers(column, looks_whole=kinds[name] == "i")
         return pd.array(pa.chunked_array(map(_tidied, parsed[name].chunks)), "str")
 
     columns = progress.reported(in_threads(finished, list(kinds)), len(kinds))
@@ -94,6 +112,17 @@ def _typed_frame(file: Any, excerpt: Table, holds_queries: bool) -> pd.DataFrame
     if not has_fractions.all() and _has_codes(file, excerpt.separator or ",", texts):
         raise _Surprise
     return frame
+
+
+def _spelt_plainly(cells: Cells, decimal: str | None, *, is_carried: bool) -> Any:
+    """The cells as numbers, if nothing is lost by that."""
+    numbers = read_numbers(cells, decimal)
+    is_lossy = (
+        not is_unchanged(cells, numbers.values) if is_carried else spells_a_number_twice(cells)
+    )
+    if is_lossy or len(numbers.strays) + len(numbers.bounds) + len(numbers.guesses):
+        raise _Surprise
+    return pa.array(numbers.values)
 
 
 def _numbers(column: Any, *, looks_whole: bool) -> Array:

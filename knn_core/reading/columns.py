@@ -1,6 +1,9 @@
 """Gives each column of a laid-out grid its name and its type."""
 
 import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -8,9 +11,12 @@ import pyarrow as pa
 
 from knn_core import progress
 from knn_core.arrays import Array
+from knn_core.cells.codes import names_a_code
 from knn_core.cells.numbers import (
     Numbers,
+    are_either_way,
     are_numbers,
+    are_percents,
     are_whole,
     are_words,
     decimal_mark,
@@ -19,10 +25,17 @@ from knn_core.cells.numbers import (
 )
 from knn_core.cells.spelling import distinct_names, folded, unguarded
 from knn_core.cells.text import Cells, matching, tidy_text, trimmed, whole
-from knn_core.messages import quoted
+from knn_core.cells.types import ColumnType
+from knn_core.messages import Message, quoted
+from knn_core.reading.as_written import (
+    is_unchanged,
+    may_name_things,
+    reads_alike_alone,
+    without_added_zero,
+)
 from knn_core.reading.grid import Grid
 from knn_core.reading.layout import Layout
-from knn_core.reading.result import DECLARED_ROLES
+from knn_core.reading.result import DECIMAL_MARK, DECLARED_ROLES, PERCENT_COLUMNS
 from knn_core.threads import in_threads
 
 THREADED_CELLS = 200_000
@@ -36,14 +49,7 @@ def typed_frame(
     like: pd.DataFrame | None,
 ) -> tuple[pd.DataFrame, list[str], str | None]:
     """The table, notices about its cells, and the decimal mark."""
-    written = [" ".join(name.split()) for name in layout.names.values()]
-    as_typed = unguarded if separator else lambda cells: cells  # only CSV needs the guard
-    names = distinct_names(as_typed(pa.array(written, pa.string())).to_pylist())
-    notices = [
-        f"There are two columns named {quoted(old)}; the later one is now {quoted(new)}."
-        for old, new in zip(written, names, strict=True)
-        if old and new.startswith(f"{old} (")
-    ]
+    names, notices = _names(layout, is_csv=bool(separator))
     rows = layout.rows
     in_one_piece = rows[-1] - rows[0] + 1 == len(rows)
     columns = [
@@ -52,42 +58,109 @@ def typed_frame(
         else grid.columns[column].take(rows)
         for column in layout.names
     ]
-    insist = decimal is not None
-    decimal = decimal or _decimal_mark(columns, separator)
-    trained = {} if like is None else {folded(str(n)): t.kind for n, t in like.dtypes.items()}
-
-    def place(row: int) -> str:
-        return f"line {grid.line(int(rows[row]))}"
-
-    def read(job: tuple[int, str, Cells]) -> tuple[pd.Series | Array, list[str]]:
-        column, name, cells = job
-        declared, kind = layout.types.get(column), trained.get(folded(name))
-        if declared in ("category", "text") or kind == "O":
-            return _text_series(as_typed(cells), as_category=declared == "category"), []
-        reading = read_numbers if declared or kind else numbers_if_meant
-        numbers = reading(cells, decimal, insist=insist)
-        if numbers is None:
-            return _text_series(as_typed(cells)), _mixed_notice(name, cells)
-        if like is not None and not _replaces_text(
-            numbers, is_extra=kind is None and bool(layout.header_line)
-        ):
-            return _text_series(as_typed(cells)), []
-        return _narrowed(numbers), numbers.notices(name, place)
-
-    jobs = list(zip(layout.names, names, columns, strict=True))
+    reader = _ColumnReader(
+        decimal or _decimal_mark(columns, separator),
+        insist=decimal is not None,
+        is_csv=bool(separator),
+        like=like,
+        has_header=bool(layout.header_line),
+        place=lambda row: Message("line {line}", line=grid.line(int(rows[row]))),
+    )
+    jobs = list(zip(names, columns, map(layout.types.get, layout.names), strict=True))
     run = in_threads if len(rows) * len(jobs) > THREADED_CELLS else map
-    series, cell_notices = zip(*progress.reported(run(read, jobs), len(jobs)), strict=True)
-    frame = pd.DataFrame(dict(zip(names, series, strict=True)), copy=False)
-    if layout.roles:
-        frame.attrs[DECLARED_ROLES] = {
-            name: layout.roles[column] for column, name, _ in jobs if column in layout.roles
-        }
-    return frame, notices + [notice for some in cell_notices for notice in some], decimal
+    results = progress.reported(run(lambda job: reader.read(*job), jobs), len(jobs))
+    typed = dict(zip(names, results, strict=True))
+
+    frame = pd.DataFrame({name: column.values for name, column in typed.items()}, copy=False)
+    roles = zip(names, map(layout.roles.get, layout.names), strict=True)
+    facts = {
+        DECLARED_ROLES: {name: role for name, role in roles if role},
+        DECIMAL_MARK: "," if reader.decimal == "," else None,
+        PERCENT_COLUMNS: [name for name, column in typed.items() if column.had_percent_signs],
+    }
+    frame.attrs.update({key: fact for key, fact in facts.items() if fact})
+    notices += [notice for column in typed.values() for notice in column.notices]
+    return frame, notices, reader.decimal
 
 
-def _text_series(cells: Cells, *, as_category: bool = False) -> pd.Series:
-    series = pd.Series(tidy_text(cells), dtype="str")
-    return series.astype("category") if as_category else series
+@dataclass(frozen=True)
+class _TypedColumn:
+    values: pd.Series | Array
+    notices: Sequence[str] = ()
+    had_percent_signs: bool = False
+
+
+@dataclass(frozen=True)
+class _ColumnReader:
+    decimal: str | None
+    insist: bool  # whether the user chose the decimal mark
+    is_csv: bool
+    like: pd.DataFrame | None  # the training table, if this file holds queries
+    has_header: bool
+    place: Callable[[int], str]
+
+    def read(self, name: str, cells: Cells, declared: str | None) -> _TypedColumn:
+        trained = self._trained_kinds.get(folded(name))
+        if declared not in (None, ColumnType.NUMBER) or trained == "O":
+            return self._as_text(cells, as_category=declared == ColumnType.CATEGORY)
+        reading = read_numbers if declared or trained else numbers_if_meant
+        numbers = reading(cells, self.decimal, insist=self.insist)
+        if numbers is None:
+            return replace(self._as_text(cells), notices=_mixed_notice(name, cells))
+        values = _narrowed(numbers)
+        if self._stays_text(name, numbers, values, is_trained=trained is not None):
+            return self._as_text(cells)
+        had_signs = not numbers.plain and bool(are_percents(cells).any())
+        return _TypedColumn(values, numbers.notices(name, self.place), had_signs)
+
+    @cached_property
+    def _trained_kinds(self) -> dict[str, str]:
+        """The dtype kind of each training column, with dates counted as text."""
+        dtypes = {} if self.like is None else dict(self.like.dtypes)
+        return {folded(str(n)): "O" if t.kind in "mM" else t.kind for n, t in dtypes.items()}
+
+    def _as_text(self, cells: Cells, *, as_category: bool = False) -> _TypedColumn:
+        series = pd.Series(tidy_text(unguarded(cells) if self.is_csv else cells), dtype="str")
+        return _TypedColumn(series.astype("category") if as_category else series)
+
+    def _stays_text(self, name: str, numbers: Numbers, values: Array, *, is_trained: bool) -> bool:
+        written = numbers.cells if self.is_csv else without_added_zero(numbers.cells)
+        if self.like is None:
+            return may_name_things(name, replace(numbers, cells=written)) and reads_alike_alone(
+                numbers
+            )
+        if self.has_header and not is_trained:  # it only goes out again, beside the answers
+            return not is_unchanged(tidy_text(written).fill_null(""), values)
+        return self._needs_training_values(numbers) or (
+            names_a_code(name) and not is_unchanged(written, values) and reads_alike_alone(numbers)
+        )
+
+    def _needs_training_values(self, numbers: Numbers) -> bool:
+        """Whether a query column has cells that the model can read better, knowing the training."""
+        if len(numbers.strays) + len(numbers.bounds) + len(numbers.guesses):
+            return True
+        if not numbers.plain and are_percents(numbers.cells).any():
+            return reads_alike_alone(numbers)
+        trained_with_commas = self.like is not None and DECIMAL_MARK in self.like.attrs
+        is_open = trained_with_commas and self.decimal is None
+        return is_open and bool(are_either_way(numbers.cells, ".").any())
+
+
+def _names(layout: Layout, *, is_csv: bool) -> tuple[list[str], list[str]]:
+    """Distinct names, and a notice for each that had to change."""
+    written = [" ".join(name.split()) for name in layout.names.values()]
+    names = distinct_names(
+        unguarded(pa.array(written, pa.string())).to_pylist() if is_csv else written
+    )
+    return names, [
+        Message(
+            "There are two columns named {name}; the later one is now {new}.",
+            name=quoted(old),
+            new=quoted(new),
+        )
+        for old, new in zip(written, names, strict=True)
+        if old and new.startswith(f"{old} (")
+    ]
 
 
 def _decimal_mark(columns: list[Cells], separator: str | None) -> str | None:
@@ -98,11 +171,6 @@ def _decimal_mark(columns: list[Cells], separator: str | None) -> str | None:
     if shown is None and separator == ";" and matching(sample, r"-?\d+,\d{3}").any():
         return ","
     return shown
-
-
-def _replaces_text(numbers: Numbers, *, is_extra: bool) -> bool:
-    """A query's cells go out again with its answer, so any that would change stay as written."""
-    return numbers.plain if is_extra else not len(numbers.strays) + len(numbers.bounds)
 
 
 def _narrowed(numbers: Numbers) -> Array:
@@ -124,4 +192,9 @@ def _mixed_notice(name: str, cells: Cells) -> list[str]:
     if not is_number.any() or not 0 < (is_word := are_words(sample)).sum() <= is_number.sum():
         return []
     example = quoted(sample[int(is_word.argmax())].as_py())
-    return [f"{quoted(name)} mixes numbers with text such as {example}, so it was read as text."]
+    notice = Message(
+        "{name} mixes numbers with text such as {cell}, so it was read as text.",
+        name=quoted(name),
+        cell=example,
+    )
+    return [notice]

@@ -60,9 +60,7 @@ def read_table(
     with suppress(KNNError, OSError), _opened(source) as file:  # the careful reader says why
         if not transpose and SMALLEST_FILE < file.size() <= limits().file_mb * MB:
             lines = excerpts(file)
-            if b"\0" not in lines and (
-                table := read_in_bulk(file, read(lines), holds_queries=like is not None)
-            ):
+            if b"\0" not in lines and (table := read_in_bulk(file, read(lines), like)):
                 return table
     return read(unpacked(read_bytes(source)))
 

@@ -1,6 +1,7 @@
 """What reading a file gives."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 
@@ -9,6 +10,9 @@ from knn_core.messages import Message, joined, quoted
 NO_ROWS = Message("The file has column names but no rows. Add a row for each example.")
 # `frame.attrs[DECLARED_ROLES]` maps columns to the roles that the file itself gives them.
 DECLARED_ROLES = "declared_roles"
+# How the file wrote its numbers, which shows what a query's 1.250 or 0.85 means: "," if it had
+# decimal commas, and the names of the columns that had % signs.
+DECIMAL_MARK, PERCENT_COLUMNS = "decimal_mark", "percent_columns"
 _FORMAT_NAMES = {
     "text": Message("text"),
     "workbook": Message("workbook"),
@@ -27,6 +31,11 @@ _SEPARATED_BY = {
     " ": Message("separated by blanks"),
     "|": Message("separated by bars"),
 }
+
+
+def notation_of(frame: pd.DataFrame) -> dict[str, Any]:
+    """What the frame remembers of how its file wrote numbers."""
+    return {key: frame.attrs[key] for key in (DECIMAL_MARK, PERCENT_COLUMNS) if key in frame.attrs}
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from knn_core.cells.blanks import BLANK
 from knn_core.cells.numbers import has_digit, read_numbers
 from knn_core.cells.spelling import folded, plain
 from knn_core.cells.text import as_array, column_text, matching, trimmed
+from knn_core.cells.truth import truth_of
 from knn_core.validation import sorted_codes
 
 EMPTY, UNSEEN = -1, -2
@@ -61,8 +62,11 @@ class Categories:
     def counts(self) -> Integers:
         return np.bincount(self.codes + 1, minlength=len(self.labels) + 1)[1:]
 
-    def lookup(self, column: pd.Series) -> Integers:
-        """The codes for another column's cells: by exact text, else by spelling, else by value."""
+    def lookup(self, column: pd.Series, *, literally: bool = False) -> Integers:
+        """The codes for another column's cells: by exact text, else by spelling, else by value.
+
+        Unless `literally`, any way to write yes or no finds the one that these categories have.
+        """
         encoded = trimmed(column_text(column)).fill_null("").dictionary_encode()
         texts = as_array(encoded.dictionary)
         codes = self._by_name.get_indexer(pd.Index(texts))
@@ -70,6 +74,8 @@ class Categories:
             others = encoded.dictionary.take(unmatched)
             found = np.where(matching(others, BLANK), EMPTY, UNSEEN).tolist()
             if len(self.names) <= MOST_FOLDED and len(unmatched) <= 10 * MOST_FOLDED:
+                if self._by_truth and not literally:
+                    found = map(self._by_truth.get, map(truth_of, texts[unmatched]), found)
                 if has_digit(others):
                     found = map(self._by_value.get, read_numbers(others).values, found)
                 found = list(map(self._by_key.get, map(self._key, texts[unmatched]), found))
@@ -114,6 +120,12 @@ class Categories:
         return {
             n: codes[word] for n, word in (("1", "true"), ("0", "false")) if word in codes
         } | codes
+
+    @cached_property
+    def _by_truth(self) -> dict[float | None, int]:
+        """Empty unless the categories are just a yes and a no."""
+        codes = {truth_of(name): code for code, name in enumerate(self.names[:3])}
+        return codes if len(self.names) == 2 and codes.keys() == {0, 1} else {}
 
     @cached_property
     def _by_value(self) -> dict[float, int]:

@@ -12,7 +12,7 @@ from knn_core.arrays import Array, Floats, Integers
 from knn_core.cells.spelling import distinct_names
 from knn_core.errors import KNNError
 from knn_core.limits import limits
-from knn_core.messages import Message, joined, listed, plural, quoted
+from knn_core.messages import Message, listed, plural, quoted
 from knn_core.reading import Table
 from knn_core.search.copies import fingerprints
 from knn_core.space import SpaceSettings
@@ -20,7 +20,8 @@ from knn_core.table.categories import Categories
 from knn_core.table.features import Feature
 from knn_core.table.folds import Groups
 from knn_core.table.guesses import Guesses, Role
-from knn_core.table.label_choice import holds_classes
+from knn_core.table.label_type import holds_classes
+from knn_core.table.repairs import repairs_of
 from knn_core.table.roles import Column, NameFinder, assign_roles, label_of, resolve_names
 from knn_core.table.settings import Settings
 from knn_core.table.tasks import Classification, Regression, Task
@@ -77,7 +78,7 @@ class Dataset:
         profile = label.profile
         task: Task[Any, Any]
         if profile.numbers and not holds_classes(profile):
-            labels: Array = profile.numbers.values
+            labels: Array = profile.measurements
             rows = np.flatnonzero(~np.isnan(labels))
             task = Regression(float(np.sort(labels[rows]).std() or 1) if len(rows) else 1)
         else:
@@ -158,6 +159,13 @@ class Dataset:
             notices.append(
                 Message("The label is {name}: {why}.", name=label, why=self.label.reason)
             )
+        if self.label.rivals:
+            notices.append(
+                Message(
+                    "That is an unsure guess. Other likely labels: {names}.",
+                    names=listed(self.label.rivals),
+                )
+            )
         if self.classes is None:
             notices.append(Message("{name} is a number, so predictions are averages.", name=label))
         left_out: dict[Message, list[str]] = {}
@@ -181,23 +189,10 @@ class Dataset:
         notices: list[str] = []
         with_blanks = []
         for column in self.columns:
-            profile, name = column.profile, quoted(column.name)
-            if column.role not in (Role.FEATURE, Role.LABEL):
-                continue
-            if profile.unit:
-                notices.append(
-                    Message("{name} holds numbers in {unit}.", name=name, unit=quoted(profile.unit))
-                )
-            if profile.numbers:
-                notices += profile.numbers.notices(
-                    column.name, lambda row: Message("row {row}", row=row + 1)
-                )
-                if np.isnan(profile.numbers.values)[self.rows].any():
-                    with_blanks.append(column.name)
-            elif respelled := profile.categories.respelled:
-                pairs = [Message("{a} as {b}", a=quoted(a), b=quoted(b)) for a, b in respelled[:4]]
-                shown = joined([*pairs, "…"] if len(respelled) > 4 else pairs, ", ")
-                notices.append(Message("In {name}, counted {pairs}.", name=name, pairs=shown))
+            if column.role in (Role.FEATURE, Role.LABEL):
+                notices += repairs_of(column.profile, is_measured=column.is_measured)
+            if column.is_measured and np.isnan(column.profile.measurements)[self.rows].any():
+                with_blanks.append(column.name)
         if with_blanks:
             notices.append(
                 Message(

@@ -9,12 +9,14 @@ import pandas as pd
 
 from knn_core.arrays import Array, Flags, Floats, Integers
 from knn_core.cells.spelling import placeholder
-from knn_core.cells.units import unit_in_name
-from knn_core.errors import KNNError, MissingColumnsError, counted
-from knn_core.messages import listed, quoted
+from knn_core.cells.text import column_text
+from knn_core.errors import KNNError, MissingColumnsError
+from knn_core.messages import Message, listed, plural, quoted
 from knn_core.table.categories import EMPTY, UNSEEN, Categories
-from knn_core.table.profile import Profile, numbers_in
-from knn_core.table.roles import Column, NameFinder
+from knn_core.table.guesses import Role
+from knn_core.table.notation import Notation
+from knn_core.table.profile import Profile
+from knn_core.table.roles import Column, NameFinder, label_of
 
 
 @dataclass(frozen=True)
@@ -33,24 +35,29 @@ class Feature:
     values: Array  # for each voting row: a number (NaN if blank), or a category's code
     categories: Categories | None = None
     ranks: Floats | None = None  # for ordered categories, the number that each stands for
-    unit: str | None = None  # which a query may have beside its number too
+    notation: Notation | None = None  # for numbers and dates
+    is_literal: bool = False
 
     @classmethod
     def of(cls, profile: Profile, rows: Integers | slice) -> Self:
         if profile.numbers:
-            unit = profile.unit or unit_in_name(profile.name)
-            return cls(profile.name, profile.numbers.values[rows], unit=unit)
+            return cls(profile.name, profile.measurements[rows], notation=profile.notation)
         if not profile.order:
-            return cls(profile.name, profile.categories.codes[rows], profile.categories)
+            categories = profile.categories
+            return cls(
+                profile.name, categories.codes[rows], categories, is_literal=profile.is_literal
+            )
         order = Categories.of(pd.Series(profile.order, dtype="str"))
         ranks = np.unique(order.codes, return_index=True)[1][-len(order.names) :].astype(np.float64)
         codes = order.lookup(profile.cells)
         if (codes == UNSEEN).any():
             raise KNNError(
-                f"The order given for {quoted(profile.name)} lacks "
-                f"{listed(profile.cells[codes == UNSEEN].unique())}. List every category."
+                "The order given for {name} lacks {categories}. List every category.",
+                name=quoted(profile.name),
+                categories=listed(profile.cells[codes == UNSEEN].unique()),
             )
-        return cls(profile.name, np.append(ranks, np.nan)[codes[rows]], order, ranks)
+        values = np.append(ranks, np.nan)[codes[rows]]
+        return cls(profile.name, values, order, ranks, is_literal=profile.is_literal)
 
     @property
     def is_category(self) -> bool:
@@ -70,45 +77,50 @@ class Feature:
         if np.isnan(value):
             return None
         if self.categories is None:
-            return float(value)
+            return self.notation.spelled(float(value)) if self.notation else float(value)
         if self.ranks is not None:
             value = int(np.nanargmin(np.abs(self.ranks - value)))
-        return (
-            None
-            if value == EMPTY
-            else "(other)"
-            if value < 0
-            else str(self.categories.names[int(value)])
-        )
+        if value == EMPTY:
+            return None
+        return "(other)" if value < 0 else str(self.categories.names[int(value)])
 
     def read(self, cells: pd.Series) -> Reading:
-        name = quoted(self.name)
         if self.categories is None:
-            return self._read_numbers(cells)
-        codes = self.categories.lookup(cells)
+            return self._read_numbers(cells, self.notation or Notation(self.values))
+        codes = self.categories.lookup(cells, literally=self.is_literal)
         if self.ranks is not None:
             values = np.append(self.ranks, [np.nan, np.nan])[codes]
-            return Reading(values, np.isnan(values), np.isnan(values) * 1, [f"{name} filled in"])
+            blank = np.isnan(values)
+            return Reading(values, blank, blank.astype(int), [self._filled_in()])
         voted = np.bincount(self.values + 1, minlength=len(self.categories.names) + 1)[1:] > 0
         unseen = np.append(~voted, [True, False])[codes]  # UNSEEN and EMPTY index from the end
-        return Reading(codes, codes == EMPTY, unseen * 1, [f"{name} is a new category"])
+        note = Message("{name} is a new category", name=quoted(self.name))
+        return Reading(codes, codes == EMPTY, unseen.astype(int), [note])
 
-    def _read_numbers(self, cells: pd.Series) -> Reading:
-        # A query's answer must not depend on its batch, so 1,234 is never read by its company.
-        numbers = numbers_in(cells, self.unit, insist=True)
+    def _read_numbers(self, cells: pd.Series, notation: Notation) -> Reading:
+        numbers = notation.read(cells)
         blank = np.isnan(numbers.values)
         odd = np.concatenate([numbers.strays, numbers.bounds, numbers.guesses])
         if not blank.any() and not len(odd):
             return Reading(numbers.values, blank)
-        note_codes, notes = blank * 1, [f"{quoted(self.name)} filled in"]
+        note_codes, notes = blank.astype(int), [self._filled_in()]
         if len(odd):
             kinds = pd.factorize(cells.iloc[odd])[0]
             note_codes[odd] = kinds + 2
-            notes += [
-                f"{quoted(self.name)}: {numbers.describe(row)}" + " and filled in" * int(blank[row])
-                for row in odd[np.unique(kinds, return_index=True)[1]]
-            ]
+            firsts = odd[np.unique(kinds, return_index=True)[1]]
+            texts = column_text(cells.iloc[firsts]).to_pylist()
+            notes += map(self._read_as, texts, numbers.values[firsts])
         return Reading(numbers.values, blank, note_codes, notes)
+
+    def _filled_in(self) -> Message:
+        return Message("{name} filled in", name=quoted(self.name))
+
+    def _read_as(self, text: str, value: float) -> Message:
+        name, cell, reading = quoted(self.name), quoted(text), self.spelled(value)
+        if reading is None:
+            return Message("{name}: {cell} was read as a blank and filled in", name=name, cell=cell)
+        shown = reading if isinstance(reading, str) else f"{reading:.15g}"
+        return Message("{name}: {cell} was read as {value}", name=name, cell=cell, value=shown)
 
 
 def is_nameless(queries: pd.DataFrame) -> bool:
@@ -122,11 +134,18 @@ def match_columns(queries: pd.DataFrame, columns: Sequence[Column]) -> dict[str,
     nameless = is_nameless(queries)
     if nameless and (by_position := _by_position(len(names), columns)):
         return {column.name: place for place, column in enumerate(by_position)}
-    features = [column.name for column in columns if column.role == "feature"]
+    features = [column.name for column in columns if column.role is Role.FEATURE]
     if nameless and not set(features) <= set(names):
         raise KNNError(
-            f"The queries have {counted(len(names), 'column')} and no names, but the model uses "
-            f"{len(features)}: {listed(features)}. Add a header, or give just those, in order."
+            plural(
+                "The queries have {count} column and no names, but the model uses {used}: {names}. "
+                "Add a header, or give just those, in order.",
+                "The queries have {count:,} columns and no names, but the model uses {used}: "
+                "{names}. Add a header, or give just those, in order.",
+                len(names),
+                used=len(features),
+                names=listed(features),
+            )
         )
     places: dict[str, int] = {}
     finder = NameFinder(column.name for column in columns)
@@ -137,17 +156,30 @@ def match_columns(queries: pd.DataFrame, columns: Sequence[Column]) -> dict[str,
     return places
 
 
+def label_lacking_from(queries: pd.DataFrame, columns: Sequence[Column]) -> str | None:
+    """The one usable column that the queries lack, which must be what they ask for."""
+    if is_nameless(queries):
+        return None
+    places = match_columns(queries, columns)
+    usable = [column for column in columns if column.role in (Role.FEATURE, Role.LABEL)]
+    lacking = [column for column in usable if column.name not in places]
+    if not lacking and len(queries) and label_of(columns).rivals:
+        lacking = [column for column in usable if queries.iloc[:, places[column.name]].isna().all()]
+    return lacking[0].name if len(lacking) == 1 and not lacking[0].is_chosen else None
+
+
 def require_features(places: dict[str, int], features: Sequence[Feature]) -> None:
     if missing := [feature.name for feature in features if feature.name not in places]:
-        raise MissingColumnsError(
-            f"The queries have no column {listed(missing)}. Add what is missing, "
-            "or leave it out of the features.",
-            missing,
+        message = Message(
+            "The queries have no column {names}. Add what is missing, leave it out of the "
+            "features, or make it the label.",
+            names=listed(missing),
         )
+        raise MissingColumnsError(message, missing)
 
 
 def _by_position(count: int, columns: Sequence[Column]) -> list[Column] | None:
-    for left_out in ((), ("label",), ("label", "id", "group", "ignored"), ("label", "id")):
+    for left_out in ((), {Role.LABEL}, set(Role) - {Role.FEATURE}, {Role.LABEL, Role.ID}):
         kept = [column for column in columns if column.role not in left_out]
         if len(kept) == count:
             return kept

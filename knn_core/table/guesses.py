@@ -29,6 +29,7 @@ class Reason(Enum):
     NOT_LISTED = Message("not among the chosen features")
 
     NUMBERS = Message("numbers")
+    DURATIONS = Message("times or durations")
     CATEGORIES = Message("categories")
     ONLY_FEATURE = Message("the only feature left")
 
@@ -49,6 +50,7 @@ class Reason(Enum):
     RECODED_LABEL = Message("the label in another form")
 
     NAMED_AS_LABEL = Message("its name suggests a label")
+    LACKED_BY_QUERIES = Message("the only usable column that the queries lack")
     TEXT_OF_CODE = Message("the text form of the label's code")
     FIRST_USABLE = Message("the first usable column")
     LAST_USABLE = Message("the last usable column")
@@ -70,6 +72,8 @@ class Guesses:
     own: Mapping[str, Guess] = field(default_factory=dict)
     # The label, and the columns whose role depends on it. These go when the label changes.
     with_label: Mapping[str, Guess] = field(default_factory=dict)
+    # The next likeliest labels, while the guess at the label is unsure.
+    rivals: tuple[str, ...] = ()
 
     def __getitem__(self, name: str) -> Guess:
         return self.with_label.get(name) or self.own[name]
@@ -83,4 +87,5 @@ class Guesses:
         return type(self)(
             {names[name]: guess for name, guess in self.own.items() if name in names},
             {names[name]: guess for name, guess in self.with_label.items() if name in names},
+            tuple(names[name] for name in self.rivals if name in names),
         )

@@ -1,79 +1,61 @@
-"""Which column is the label, and whether it is a class or a number to predict."""
+"""Which column is the label, and which others might be."""
 
-import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from knn_core.cells.spelling import LABEL_WORDS
-from knn_core.cells.types import ColumnType
 from knn_core.table.guesses import Reason
+from knn_core.table.label_evidence import Candidate
+from knn_core.table.label_type import LABEL_NAME
 from knn_core.table.profile import Profile
 
-ENOUGH_ROWS = 20  # fewer rows are no evidence for leaving a column out
-MOST_CODED_CLASSES = 20
-
-_SURELY = re.compile(rf"(.* )?({LABEL_WORDS})( (name|id|code|variable))?")
-_LIKELY = re.compile(
-    r"y|(.* )?(result|response|quality|satisfaction|failure|fraud|purchased|approved|passed)"
-)
-_PERHAPS = re.compile(r"category|type|kind|variety|cultivar|status|grade")
-_OFTEN_PREDICTED = re.compile(r"(.* )?(price|mpg|yield|sales|profit|salary|charges|strength)")
-_TRAIT = re.compile(r"sex|gender")
-_UNLIKELY = re.compile(r"(.* )?(age|year|month|day|notes?|comments?|remarks?)")
-_NAME_EVIDENCE = {_SURELY: 5, _OFTEN_PREDICTED: 4.2, _LIKELY: 2, _PERHAPS: 0.9, _UNLIKELY: -3}
+ENOUGH_ROWS = 20  # in fewer rows, a pattern in the values may be chance
+SURE_LEAD = 2  # points over the next column: more than the end of a table has over its start
+MOST_RIVALS = 2
 
 
-def choose_label(candidates: Sequence[Profile], *, ends_table: bool) -> tuple[Profile, Reason]:
-    """The likeliest label among the columns that are not ids, dates or constants; and why.
+@dataclass(frozen=True)
+class LabelChoice:
+    label: Profile
+    reason: Reason
+    rivals: tuple[str, ...] = ()  # the next likeliest columns; none if the choice is sure
 
-    `ends_table` is false where constant numbers follow the last candidate, as blank pixels do.
-    """
-    last = len(candidates) - 1
 
-    def evidence(place: int) -> float:
-        column = candidates[place]
-        score = 3.0 if place == last and ends_table else 2.0 if place == 0 else -0.5
-        score += sum(worth for name, worth in _NAME_EVIDENCE.items() if column.is_named(name))
-        score += 2.5 * (column.is_named(_LIKELY) and place == last and holds_classes(column))
-        score -= 1.5 * (column.is_named(_TRAIT) and place != last)
-        # Looking through a wide table's numbers is slow, and could not lift one from the middle.
-        if (score <= 0 and column.numbers) or not holds_classes(column):
-            return score
-        if column.numbers and not column.is_whole and place != last:
-            return score  # a few fractions are an experiment's settings more often than classes
-        score += 2.5 + 0.75 * (not column.numbers) + 0.5 * (len(column.counts) == 2)
-        score += 0.9 * _comes_in_runs(column) - 2 * (column.counts.max() == 1 < len(column.counts))
-        beside = candidates[place - 1 if place else min(1, last)]
-        return float(score - 1.5 * _is_one_of_a_series(column, beside))
-
-    place = max(reversed(range(len(candidates))), key=evidence)
-    label = candidates[place]
+def choose_label(columns: Sequence[Profile], *, ends_table: bool) -> LabelChoice:
+    """The likeliest label among the columns that are not ids, dates or constants."""
+    candidates = [Candidate(columns, place, ends_table) for place in range(len(columns))]
+    # Of two that are level, the later column wins.
+    best, *others = sorted(candidates, key=lambda c: (c.points, c.place), reverse=True)
+    label, reason = best.column, _reason(best)
     if label.numbers:
-        for other in candidates:
+        for other in columns:
             if not other.numbers and is_recoding(other, label):
-                return other, Reason.TEXT_OF_CODE
-    if any(label.is_named(name) for name, worth in _NAME_EVIDENCE.items() if worth > 0):
-        return label, Reason.NAMED_AS_LABEL
-    where = {0: Reason.FIRST_USABLE, len(candidates) - 1: Reason.LAST_USABLE}
-    return label, where.get(place, Reason.LIKE_CLASSES)
+                label, reason = other, Reason.TEXT_OF_CODE
+                break
+    others = [other for other in others if other.column is not label]
+    if not others or _is_sure(best, others):
+        return LabelChoice(label, reason)
+    # The last column is always offered, as an amount to predict has little else to show for it.
+    rivals = sorted(others, key=lambda other: other is not others[0] and not other.is_last)
+    return LabelChoice(label, reason, tuple(rival.column.name for rival in rivals[:MOST_RIVALS]))
 
 
-def holds_classes(column: Profile) -> bool:
-    """Whether a label column holds classes, as opposed to a number to predict."""
-    if column.chosen_type is not None or not column.numbers:
-        return column.chosen_type != ColumnType.NUMBER
-    distinct, rows = len(column.counts), column.filled
-    if not column.is_whole:
-        return distinct <= min(5, rows // 3)
-    if column.is_named(_SURELY) and column.words[-1] not in ("target", "outcome"):
+def _reason(best: Candidate) -> Reason:
+    if best.has_telling_name:
+        return Reason.NAMED_AS_LABEL
+    if best.is_last:
+        return Reason.LAST_USABLE
+    return Reason.FIRST_USABLE if best.is_first else Reason.LIKE_CLASSES
+
+
+def _is_sure(best: Candidate, others: Sequence[Candidate]) -> bool:
+    """Place alone cannot tell one yes/no column from another, unless no column has a name."""
+    if best.points - others[0].points < SURE_LEAD:
+        return False
+    if best.has_telling_name or not best.column.words:
         return True
-    span = np.ptp(column.known) + 1
-    if distinct <= MOST_CODED_CLASSES:
-        return bool(distinct <= max(0.6 * rows, 2) or span == distinct)
-    # Many codes count from 0 or 1 and are all used about as often, which measurements are not.
-    coded = column.known.min() in (0, 1) and span == distinct
-    return bool(coded and column.counts.min() >= max(3, column.counts.mean() / 4))
+    return not any(best.column.has_values_of(other.column) for other in others if other.points > 0)
 
 
 def is_recoding(column: Profile, label: Profile) -> bool:
@@ -90,27 +72,4 @@ def is_recoding(column: Profile, label: Profile) -> bool:
     if (codes < 0).any() or len(np.unique(codes * classes + labels)) != classes:
         return False
     shared_word = {word for word in column.words if len(word) > 2} & set(label.words)
-    return label.filled >= ENOUGH_ROWS or bool(shared_word) or column.is_named(_SURELY)
-
-
-def _comes_in_runs(column: Profile) -> bool:
-    """Tables are often sorted by their label."""
-    codes = column.categories.codes
-    codes = codes[codes >= 0]
-    return bool(
-        len(codes) >= 6 and np.count_nonzero(np.diff(codes)) < len(column.counts) <= len(codes) / 3
-    )
-
-
-def _is_one_of_a_series(column: Profile, beside: Profile) -> bool:
-    """Beside another column with the same values, a column is more likely a rating or a vote."""
-    if beside is column:
-        return False
-    if not column.numbers:
-        return (
-            not beside.numbers
-            and len(column.counts) > 2
-            and np.array_equal(column.categories.names, beside.categories.names)
-        )
-    same_range = beside.is_whole and np.ptp(column.known) == np.ptp(beside.known) > 1
-    return bool(same_range or (beside.is_whole and len(column.counts) > 10))
+    return label.filled >= ENOUGH_ROWS or bool(shared_word) or column.is_named(LABEL_NAME)

@@ -6,50 +6,52 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from knn_core.arrays import Array, Floats
-from knn_core.cells.numbers import Numbers, are_whole, has_digit, numbers_if_meant, read_numbers
+from knn_core.cells.blanks import BLANK
+from knn_core.cells.codes import names_a_code, padded_width, spells_a_number_twice
+from knn_core.cells.dates import mostly_dates
+from knn_core.cells.durations import mostly_durations
+from knn_core.cells.missing_codes import missing_codes
+from knn_core.cells.numbers import Numbers, are_whole, has_digit, numbers_if_meant
 from knn_core.cells.spelling import is_placeholder, words
-from knn_core.cells.text import column_text, matching
+from knn_core.cells.text import Cells, column_text, matching, trimmed
 from knn_core.cells.types import ColumnType
-from knn_core.cells.units import unit_of, without_unit
-from knn_core.search.distance import LARGEST_SAFE
+from knn_core.cells.units import unit_in_name, unit_of
+from knn_core.reading.result import DECIMAL_MARK
+from knn_core.space.scaling import varies
 from knn_core.table.categories import EMPTY, Categories
-
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-_DAY = "|".join(
-    (
-        r"\d{4}[-/.年]\d{1,2}[-/.月]\d{1,2}日?",
-        r"\d{1,2}[-/.]\d{1,2}[-/.](?:\d{4}|\d\d)",
-        rf"\d{{1,2}}[- ]{_MONTH}[- ,]+\d{{2,4}}",
-        rf"{_MONTH} \d{{1,2}},? \d{{4}}",
-    )
+from knn_core.table.notation import (
+    DateNotation,
+    DurationNotation,
+    Notation,
+    NumberNotation,
+    in_percent,
+    numbers_in,
 )
-_DATE = rf"(?i)(?:{_DAY})(?:[ T,]+\d{{1,2}}:\d\d.*)?|\d{{1,2}}:\d\d:\d\d.*"
 
-
-def numbers_in(column: pd.Series, unit: str | None = None, *, insist: bool = False) -> Numbers:
-    """Every cell that can be read as a number, whatever the column's dtype."""
-    if column.dtype.kind not in "iufb":
-        cells = column_text(column)
-        return read_numbers(without_unit(cells, unit) if unit else cells, insist=insist)
-    values = column.to_numpy(np.float64, na_value=np.nan)
-    if len(strays := np.flatnonzero(np.abs(values) > LARGEST_SAFE)):
-        values = np.where(np.abs(values) > LARGEST_SAFE, np.nan, values)
-        return Numbers(column_text(column), values, plain=False, strays=strays)
-    return Numbers(None, values)
+POSTCODE_NAME = re.compile(r"(.* )?(zip( ?code)?|post(al)? ?code|plz|邮编|邮政编码)")
+_QUANTITY_NAME = re.compile(
+    r"(.* )?(time|hour|minute|day|week|age|count|amount|degree|year)s?( .*)?"
+)
 
 
 class Profile:
-    """`chosen_type` is the type that the user gave the column, if any."""
+    """`chosen_type` is the type that the user gave the column, if any. The cells of a literal
+    column, and of queries for it, are never taken for a code or for another spelling."""
 
     def __init__(
-        self, name: str, cells: pd.Series, chosen_type: str | Sequence[str] | None
+        self,
+        name: str,
+        cells: pd.Series,
+        chosen_type: str | Sequence[str] | None,
+        *,
+        is_literal: bool = False,
     ) -> None:
         self.name = name
         self.cells = cells
         self.chosen_type = chosen_type
+        self.is_literal = is_literal
         self.words = [] if is_placeholder(name) else words(name)
 
     @cached_property
@@ -65,21 +67,95 @@ class Profile:
     @cached_property
     def unit(self) -> str | None:
         """The unit that is written beside the numbers, if they have one."""
-        dtype = self.cells.dtype
-        if dtype.kind != "O" or isinstance(dtype, pd.CategoricalDtype):
+        if self.cells.dtype.kind != "O" or self._is_categorical or self.times:
             return None
         return unit_of(self.cells) if self.chosen_type in (None, ColumnType.NUMBER) else None
 
     @cached_property
+    def times(self) -> DateNotation | DurationNotation | None:
+        """How the column writes its dates, times or durations, if it holds them."""
+        if self.chosen_type == ColumnType.DATE:
+            is_part_of_day = self.cells.dtype.kind == "f" and self.cells.max() <= 1
+            holds_durations = is_part_of_day or mostly_durations(self._sample)
+        elif self.chosen_type or not self._may_hold_times():
+            return None
+        else:
+            holds_durations = mostly_durations(self._sample)
+            if not holds_durations and not mostly_dates(self._sample):
+                return None
+        if holds_durations:
+            return DurationNotation.of(self.cells, self.words)
+        return DateNotation.of(self.cells)
+
+    def _may_hold_times(self) -> bool:
+        is_text = self.cells.dtype.kind not in "iufb" and not self._is_categorical
+        return is_text and has_digit(self._sample)
+
+    @cached_property
+    def _sample(self) -> Cells:
+        """Up to a hundred cells from all over the column, none of them blank."""
+        known = self.cells.dropna()
+        sample = trimmed(column_text(known.iloc[:: len(known) // 100 + 1]))
+        return sample.filter(~matching(sample, BLANK))
+
+    @property
+    def _is_categorical(self) -> bool:
+        return isinstance(self.cells.dtype, pd.CategoricalDtype)
+
+    @cached_property
     def numbers(self) -> Numbers | None:
-        """The column as numbers; None if it holds categories or other text."""
+        """The column as numbers, which dates and durations are too; None if it holds text."""
+        dtype = self.cells.dtype
+        if self.times:
+            return self.times.read(self.cells)
         if self.chosen_type == ColumnType.NUMBER or self.unit:
             return numbers_in(self.cells, self.unit)
-        if self.chosen_type is not None or isinstance(self.cells.dtype, pd.CategoricalDtype):
+        if self.chosen_type is not None or self._is_categorical or self.is_named(POSTCODE_NAME):
             return None
-        if self.cells.dtype.kind in "iuf":
+        if dtype.kind in "iuf":
             return numbers_in(self.cells)
-        return numbers_if_meant(column_text(self.cells)) if self.cells.dtype.kind == "O" else None
+        if dtype.kind != "O":
+            return None
+        return numbers_if_meant(column_text(self.cells), widest_padded=self._widest_padded)
+
+    @property
+    def _widest_padded(self) -> int:
+        """Two digits, as in 03, are how hours and months are written. 007 is a code."""
+        if names_a_code(self.name):
+            return 0
+        return 4 if self.is_named(_QUANTITY_NAME) else 2
+
+    @cached_property
+    def missing_codes(self) -> tuple[float, ...]:
+        """The numbers that look like codes for "not measured", even where that is overruled."""
+        return () if self.times else missing_codes(self.known)
+
+    @cached_property
+    def measurements(self) -> Floats:
+        """Each row's number, or NaN for a blank or a code for one."""
+        values = self.numbers.values if self.numbers else np.full(len(self.cells), np.nan)
+        if self.is_literal or not self.missing_codes:
+            return values
+        return np.where(np.isin(values, self.missing_codes), np.nan, values)
+
+    @cached_property
+    def notation(self) -> Notation:
+        """How to read another table's cells as this column's numbers."""
+        if self.times:
+            return self.times
+        unit = self.unit or unit_in_name(self.name)
+        if self.is_literal or not self.numbers:
+            return Notation(self.known, unit)
+        signs = in_percent(self.cells, self.numbers)
+        return NumberNotation(
+            self.known[~np.isin(self.known, self.missing_codes)]
+            if self.missing_codes
+            else self.known,
+            unit,
+            decimal=self.cells.attrs.get(DECIMAL_MARK),
+            is_percent=bool(signs.any()),
+            missing_codes=self.missing_codes,
+        )
 
     @cached_property
     def categories(self) -> Categories:
@@ -104,24 +180,27 @@ class Profile:
         return len(self.known) > 0 and are_whole(self.known)
 
     @cached_property
+    def is_spelled_as_codes(self) -> bool:
+        """Whether its numbers are written as names are: 01 and 02, or 1.10 beside 1.1."""
+        numbers = self.numbers
+        if numbers is None or numbers.cells is None or self.times:
+            return False
+        if self.is_whole and padded_width(numbers.cells):
+            return True
+        return spells_a_number_twice(numbers.cells)
+
+    @cached_property
     def counts(self) -> Array:
         """How often each different value occurs."""
         return np.unique_counts(self.known).counts if self.numbers else self.categories.counts
 
     @cached_property
     def is_constant(self) -> bool:
-        if self.numbers:
-            return not len(self.known) or bool(self.known.min() == self.known.max())
-        return len(self.counts) + (self.filled < len(self.cells)) <= 1
-
-    @cached_property
-    def is_date(self) -> bool:
-        if self.numbers or self.chosen_type:
+        if self.numbers and len(self.known) and varies(self.known.min(), self.known.max()):
             return False
-        if self.cells.dtype.kind in "mM":
-            return True
-        sample = pa.array(self.categories.names[:: max(len(self.counts) // 50, 1)], pa.string())
-        return has_digit(sample) and bool(matching(sample, _DATE).mean() >= 0.9)
+        if self.numbers:
+            return not self.is_spelled_as_codes or len(self.categories.names) <= 1
+        return len(self.counts) + (self.filled < len(self.cells)) <= 1
 
     @property
     def distinct_share(self) -> float:
@@ -130,10 +209,14 @@ class Profile:
     @property
     def type(self) -> ColumnType:
         if self.numbers:
-            return ColumnType.NUMBER
-        if self.order:
-            return ColumnType.ORDERED
-        return ColumnType.DATE if self.is_date else ColumnType.CATEGORY
+            return ColumnType.DATE if self.times else ColumnType.NUMBER
+        return ColumnType.ORDERED if self.order else ColumnType.CATEGORY
 
     def is_named(self, pattern: re.Pattern[str]) -> bool:
         return bool(pattern.fullmatch(" ".join(self.words)))
+
+    def has_values_of(self, other: "Profile") -> bool:
+        """Whether two columns are made of the same values, as two yes/no columns are."""
+        if bool(self.numbers) != bool(other.numbers) or len(self.counts) != len(other.counts):
+            return False
+        return np.array_equal(self.categories.names, other.categories.names)

@@ -12,7 +12,7 @@ from knn_core.messages import Message, listed, quoted
 from knn_core.reading.result import DECLARED_ROLES
 from knn_core.table.guesses import Guesses, Reason, Role
 from knn_core.table.guessing import complete
-from knn_core.table.label_choice import holds_classes
+from knn_core.table.label_type import holds_classes
 from knn_core.table.profile import Profile
 from knn_core.table.settings import Settings
 
@@ -22,6 +22,7 @@ class Column:
     profile: Profile
     role: Role
     why: Reason
+    rivals: tuple[str, ...] = ()  # for a label that is an unsure guess, the next likeliest
 
     @property
     def name(self) -> str:
@@ -38,9 +39,15 @@ class Column:
         return self.why.value
 
     @property
+    def is_measured(self) -> bool:
+        """Whether its cells count as amounts: in the distance, or as a label to average."""
+        is_used = self.role in (Role.FEATURE, Role.LABEL)
+        return is_used and self.type in (ColumnType.NUMBER, ColumnType.DATE)
+
+    @property
     def type(self) -> ColumnType:
         if self.role is Role.LABEL:
-            return ColumnType.CATEGORY if holds_classes(self.profile) else ColumnType.NUMBER
+            return ColumnType.CATEGORY if holds_classes(self.profile) else self.profile.type
         is_prose = self.profile.type is ColumnType.CATEGORY and self.profile.distinct_share > 0.5
         is_left_out = self.role in (Role.ID, Role.IGNORED)
         return ColumnType.TEXT if is_prose and is_left_out else self.profile.type
@@ -49,7 +56,7 @@ class Column:
 def resolve_names(settings: Settings, names: Sequence[str]) -> Settings:
     """The settings with every column name spelled as the table spells it."""
     named = [*(settings.features if settings.features is not None else ()), *settings.roles]
-    named += [*settings.types, *settings.column_weights]
+    named += [*settings.types, *settings.literal, *settings.column_weights]
     if settings.target is not None:
         named.append(settings.target)
     finder = NameFinder(names)
@@ -98,9 +105,10 @@ def assign_roles(
         else:
             role, why = guess.role, guess.reason
         if name in kept.own and profile.chosen_type is None and guess.type:
-            columns.append(Column(Profile(name, profile.cells, guess.type), role, why))
+            typed = Profile(name, profile.cells, guess.type, is_literal=profile.is_literal)
         else:
-            columns.append(Column(profile, role, why))
+            typed = profile
+        columns.append(Column(typed, role, why, guesses.rivals if role is Role.LABEL else ()))
     return columns
 
 
@@ -116,7 +124,11 @@ def label_of(columns: Iterable[Column]) -> Column:
 
 
 def _profiles(frame: pd.DataFrame, settings: Settings) -> list[Profile]:
-    return [Profile(str(n), cells, settings.types.get(str(n))) for n, cells in frame.items()]
+    columns = {str(name): cells for name, cells in frame.items()}
+    return [
+        Profile(name, cells, settings.types.get(name), is_literal=settings.literal.get(name, False))
+        for name, cells in columns.items()
+    ]
 
 
 def _chosen_roles(settings: Settings) -> dict[str, Role]:

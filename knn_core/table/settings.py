@@ -9,6 +9,7 @@ from typing import Any, Self, TypeVar
 import numpy as np
 from pandas.api.types import is_dict_like, is_list_like
 
+from knn_core.cells.types import ColumnType
 from knn_core.errors import KNNError, check_choice
 from knn_core.messages import Message, joined, quoted, readable
 from knn_core.space import SPACES, SpaceSettings, space_named
@@ -17,12 +18,12 @@ from knn_core.voting import CLASS_WEIGHTS, VotingSettings
 from knn_core.weighting import WEIGHTS
 
 ROLES = ("feature", "label", "id", "group", "ignored")
-TYPES = ("number", "category")
+TYPES = (ColumnType.NUMBER, ColumnType.CATEGORY, ColumnType.DATE)  # those chosen by name
 HEAVIEST = 1e6
-PER_COLUMN = ("roles", "types", "column_weights")
+PER_COLUMN = ("roles", "types", "literal", "column_weights")
 
 # One of TYPES, or the categories in order from low to high.
-ColumnType = str | Sequence[str]
+TypeChoice = str | Sequence[str]
 Part = TypeVar("Part", "ColumnSettings", SpaceSettings, VotingSettings)
 
 
@@ -34,7 +35,8 @@ class ColumnSettings:
     features: Sequence[str] | None = None
     _: KW_ONLY
     roles: Mapping[str, str] = field(default_factory=dict)
-    types: Mapping[str, ColumnType] = field(default_factory=dict)
+    types: Mapping[str, TypeChoice] = field(default_factory=dict)
+    literal: Mapping[str, bool] = field(default_factory=dict)
 
 
 # The settings that are not about any one column.
@@ -99,6 +101,8 @@ class Settings(SpaceSettings, VotingSettings, ColumnSettings):
         for name, kind in self.types.items():
             if not (isinstance(kind, list) and any(map(str.strip, kind))):
                 check_choice(Message("The type of {name}", name=quoted(name)), kind, TYPES)
+        if not all(isinstance(flag, bool) for flag in self.literal.values()):
+            raise KNNError("literal must map column names to True or False.")
         for name, weight in self.column_weights.items():
             if not isinstance(weight, Real) or not 0 <= weight <= HEAVIEST:
                 raise KNNError(

@@ -123,6 +123,8 @@ def _add_model_options(command: argparse.ArgumentParser) -> None:
     add(
         "--categories", metavar="A,B", help=tr("read these as categories, even if they are numbers")
     )
+    add("--dates", metavar="A,B", help=tr("measure these as dates, times or durations"))
+    add("--literal", metavar="A,B", help=tr("take these as written: -999 is not a blank"))
     add("--k", "-k", type=int, metavar="N", help=tr("how many neighbours vote (5)"))
     add("--scaling", metavar="S", help=tr("standard (the default), minmax, robust or none"))
     add(

@@ -83,11 +83,14 @@ def predict(options: Namespace) -> None:
                 suffix=suffix,
             )
     given = inputs.load(options)
-    dataset = given.workspace.dataset()
+    workspace, table = given.workspace, None
+    if options.query:
+        table = inputs.load_second(options.query, options, workspace.training)
+        workspace = workspace.asking_for(table.frame)
+    dataset = workspace.dataset()
     settings, notices = given.settings_for(len(dataset.rows))
     notices = [*given.notices, *dataset.notices(), *notices]
-    if options.query:
-        table = inputs.load_second(options.query, options, dataset.frame)
+    if table:
         queries = table.frame
         notices += [Message("In the queries: {notice}", notice=notice) for notice in table.notices]
     else:

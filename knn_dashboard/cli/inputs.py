@@ -9,6 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from knn_core import KNNError, Settings, Workspace, read_table
+from knn_core.cells.types import ColumnType
 from knn_core.messages import Message, plural, quoted
 from knn_core.reading import Table
 from knn_core.reading.reader import read_bytes
@@ -112,7 +113,13 @@ def _with_options(settings: Settings, options: Namespace, training: pd.DataFrame
                 "{name} is the label, so it cannot be the group too.", name=quoted(group)
             )
         settings = settings.with_role(group, "group")
-    for names, kind in ((options.numbers, "number"), (options.categories, "category")):
+    literal = dict.fromkeys(map(finder.require, names_in(options.literal or "")), True)
+    settings = replace(settings, literal={**settings.literal, **literal})
+    for names, kind in (
+        (options.numbers, ColumnType.NUMBER),
+        (options.categories, ColumnType.CATEGORY),
+        (options.dates, ColumnType.DATE),
+    ):
         types = dict.fromkeys(map(finder.require, names_in(names or "")), kind)
         settings = replace(settings, types={**settings.types, **types})
     return settings

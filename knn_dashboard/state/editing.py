@@ -10,7 +10,7 @@ from knn_core.cells.text import column_text
 from knn_core.errors import KNNError
 from knn_core.limits import limits
 from knn_core.messages import quoted
-from knn_core.table.profile import numbers_in
+from knn_core.table.notation import numbers_in
 
 
 def as_text(frame: pd.DataFrame) -> pd.DataFrame:

@@ -10,6 +10,7 @@ import pandas as pd
 from knn_core import Workspace
 from knn_core.cells.spelling import distinct_names
 from knn_core.reading import Table
+from knn_core.reading.result import PERCENT_COLUMNS
 from knn_core.samples import SAMPLES
 from knn_core.table.roles import NameFinder
 
@@ -119,7 +120,12 @@ def following(frame: pd.DataFrame, names: Mapping[str, str]) -> dict[str, str]:
 
 def renamed(frame: pd.DataFrame, names: Mapping[str, str]) -> pd.DataFrame:
     """The very same frame if no name changes, since results are cached by identity."""
-    return frame.rename(columns=names) if any(old != new for old, new in names.items()) else frame
+    if all(old == new for old, new in names.items()):
+        return frame
+    frame = frame.rename(columns=names)
+    if PERCENT_COLUMNS in frame.attrs:
+        frame.attrs[PERCENT_COLUMNS] = [names.get(n, n) for n in frame.attrs[PERCENT_COLUMNS]]
+    return frame
 
 
 def _rekeyed(by_column: Mapping[str, Any], names: Mapping[str, str]) -> dict[str, Any]:

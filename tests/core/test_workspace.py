@@ -1,6 +1,7 @@
 import base64
 import json
 import zlib
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from knn_core import KNNError, Settings, Workspace, read_table
+from knn_core import KNNError, Settings, Workspace, explain, read_table
 from knn_core.samples import SAMPLES
 from tests.conftest import ROOT
 from tests.tables import any_settings, clusters, mixed, seeds
@@ -57,6 +58,27 @@ def test_the_version_1_file_opens():
     assert work.model().predict(work.queries)["prediction"].tolist() == [">= 50K", "好"]
 
 
+# What release 0.1.0 answered for the files that it saved, whose cells are now read differently.
+VERSION_1_ANSWERS = json.loads((FIXTURES / "version-1" / "answers.json").read_text())
+
+
+@pytest.mark.parametrize("name", VERSION_1_ANSWERS)
+def test_version_1_files_give_the_answers_that_they_gave(name):
+    opened = Workspace.open(FIXTURES / "version-1" / f"{name}.knn.json")
+    for work in (opened, opened.settled(), Workspace.open(opened.settled().to_bytes())):
+        model, queries = work.model(), work.queries
+        predictions = model.predict(queries)["prediction"].astype(object)
+        assert VERSION_1_ANSWERS[name] == {
+            "label": model.target_,
+            "features": model.features_,
+            "predictions": predictions.where(predictions.notna(), None).tolist(),
+            "nearest": [
+                None if is_blank else round(explain(model, queries.iloc[[row]]).radius, 9)
+                for row, is_blank in enumerate(predictions.isna())
+            ],
+        }
+
+
 def test_the_version_1_link_opens():
     work = Workspace.from_link((FIXTURES / "link-v1.txt").read_text().strip())
     assert (work.sample, work.settings.k) == ("ten_wines", 1)
@@ -99,7 +121,7 @@ def test_roles_that_a_file_declared_and_unfinished_work_are_kept():
         (WINES.to_bytes()[:-9], "damaged"),
         (b"[1]", "damaged"),
         (b"[" * 100_000, "damaged"),
-        (changed(version=2), "Upgrade"),
+        (changed(version=3), "Upgrade"),
         (changed(settings={"k": "3"}), "damaged"),
         (changed(settings={"metric": "evil"}), "metric must be"),
         (changed(settings={"target": "gone"}), "no column 'gone'"),
@@ -136,10 +158,11 @@ def test_any_value_in_any_field_opens_or_gets_a_message(data):
         holder[data.draw(st.sampled_from(list(holder)))] = data.draw(json_values)
         try:
             work = Workspace.open(json.dumps(document).encode())
-            assert len(work.model().predict(work.queries)) == len(work.queries)
-            assert Workspace.open(work.to_bytes()).settings == work.settings
         except KNNError:
-            pass
+            continue
+        assert Workspace.open(work.to_bytes()).settings == work.settings
+        with suppress(KNNError):  # work that opens may still be unfinished
+            assert len(work.model().predict(work.queries)) == len(work.queries)
 
 
 def test_damaged_and_oversized_links():

@@ -9,8 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from knn_core.cells.numbers import as_text
-from knn_core.cells.text import Cells
+from knn_core.cells.text import Cells, number_text
 from knn_core.reading.formats.workbook.look import Look, Notation
 from knn_core.reading.grid import Grid
 from knn_core.reading.typed_columns import clock_text
@@ -75,7 +74,7 @@ def _as_cells(column: Sequence[Any]) -> Cells:
     values = np.array(column, dtype=object)
     kinds = np.array(list(map(type, column)))
     is_float, is_bool, is_duration = (kinds == kind for kind in (float, bool, timedelta))
-    numbers = as_text(values[is_float].astype(float))
+    numbers = number_text(values[is_float].astype(float))
     numbers = pc.replace_substring_regex(numbers, _LIKE_THOUSANDS, r"\10")
     values[is_float] = ""
     values[is_bool] = np.where(values[is_bool], "TRUE", "FALSE")
