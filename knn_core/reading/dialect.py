@@ -98,6 +98,8 @@ def without_line_quotes(text: bytes, lines: list[str]) -> bytes:
     if len(lines) < 2 or not all(matches[1:]):
         return text
     insides = [m[1].replace('""', '"') if m else lines[0] for m in matches]
+    if all(re.fullmatch(r"[-+]?\d+,\d+", inside) for inside in insides):  # one column of numbers
+        return text
     bare = [_QUOTED.sub("", inside) for inside in insides]
     counts = ({line.count(mark) for line in bare} for mark in SEPARATORS)
     if not any(len(count) == 1 and count != {0} for count in counts):

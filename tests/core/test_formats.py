@@ -136,6 +136,7 @@ def test_text_that_only_resembles_another_format_is_text(text):
         ("[[1, 2], ..., [3, 4]]", "plain values"),
         ("X = [[1, open('f')]]", "plain values"),
         ('{"a": {"b": 1}, "c": 2}', "not a table"),
+        ("[" * 900 + "]" * 900, "not a table"),
         (b"$FL2" + bytes(200), "SPSS"),
     ],
     ids=lambda value: str(value)[:20],
@@ -236,6 +237,10 @@ def test_quotation_marks_between_tabs_are_text(messages):
 
 def test_a_spreadsheets_quoted_line_break_between_tabs_is_one_cell():
     assert columns('x\ty\n1\t"two\n""lines"""\n2\tb\n')["y"] == ['two\n"lines"', "b"]
+
+
+def test_quoted_decimal_commas_are_not_whole_lines_in_quotes():
+    assert columns('"1,5"\n"2,25"\n') == {"column 1": [1.5, 2.25]}
 
 
 @pytest.mark.parametrize("copies", [1, 60_000])

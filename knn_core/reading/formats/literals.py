@@ -38,11 +38,18 @@ def recognises(file: File) -> bool:
 
 def read(file: File) -> Table:
     limits().check_unpacked(len(file.text) * MEMORY_PER_BYTE)
+    try:
+        return _read(file)
+    except RecursionError as error:
+        raise KNNError(NOT_A_TABLE) from error
+
+
+def _read(file: File) -> Table:
     text, format = file.text.decode().strip("\x1a \t\n"), "json"
     notices: list[str] = []
     try:
         value = _json_value(text)
-    except (json.JSONDecodeError, RecursionError):
+    except json.JSONDecodeError:
         (value, notices), format = python_value(text), "python"
     rows = _as_rows(value)
     if not rows:
@@ -54,7 +61,7 @@ def read(file: File) -> Table:
         names = list({name: None for record in records for name in record})
         limits().check_shape(len(records), len(names))
         rows = [[record.get(name) for name in names] for record in records]
-        layout = Layout(dict(enumerate(names)), np.arange(len(rows)), None)
+        layout = Layout(dict(enumerate(map(_cell, names))), np.arange(len(rows)), None)
     elif not all(isinstance(row, list) and len(row) == len(rows[0]) for row in rows):
         raise KNNError("These lists differ in length. Give every row a value for each column.")
     grid = Grid.of_rows([_cell(value) for value in row] for row in rows)

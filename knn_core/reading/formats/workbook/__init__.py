@@ -73,7 +73,7 @@ def _unsaved_formula_notices(sheet: Sheet, layout: Layout) -> Iterable[Message]:
         "{count:,} formulas, from {cell} on, have no saved value, so they are blanks. To fill "
         "them in, open the workbook in a spreadsheet and save it.",
         len(unsaved),
-        cell=f"{_letters(column)}{row + 1}",
+        cell=_letters(column) + str(row + 1),
     )
 
 
