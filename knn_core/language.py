@@ -12,6 +12,7 @@ from typing import TypeVar
 Result = TypeVar("Result")
 
 ENGLISH = "en"
+SETTING = "KNN_LANG"  # the page's language for a whole server; `knn app --lang` sets it
 LOCALES = Path(__file__).with_name("locales")
 LANGUAGES = (ENGLISH, *sorted(path.stem for path in LOCALES.glob("*.po")))
 

@@ -39,7 +39,13 @@ cross-validation. Copies of a row are held out together.
 class _Parser(argparse.ArgumentParser):
     def __init__(self, **options: Any) -> None:
         super().__init__(formatter_class=argparse.RawDescriptionHelpFormatter, **options)
-        self.add_argument("--lang", choices=LANGUAGES, help=tr("the language of messages"))
+        # With no default, a command does not undo a --lang that came before its name.
+        self.add_argument(
+            "--lang",
+            choices=LANGUAGES,
+            default=argparse.SUPPRESS,
+            help=tr("the language of messages"),
+        )
 
     def error(self, message: str) -> NoReturn:
         self.exit(

@@ -1,6 +1,7 @@
 """One function for each command."""
 
 import json
+import os
 from argparse import Namespace
 from dataclasses import replace
 from importlib.resources import files
@@ -10,6 +11,7 @@ from typing import Any
 import knn_core
 from knn_core import KNNError, TableModel, Workspace
 from knn_core.explanation import report
+from knn_core.language import SETTING
 from knn_core.limits import MB, limits
 from knn_core.messages import Message
 from knn_core.search.index import expect_one_job
@@ -31,6 +33,8 @@ from knn_dashboard.cli.terminal import (
 def app(options: Namespace) -> None:
     from streamlit.web import cli  # the other commands do without it
 
+    if "lang" in options:
+        os.environ[SETTING] = options.lang
     flags = [f"--server.address={options.address}", f"--server.maxUploadSize={limits().file_mb}"]
     if options.port is not None:
         flags.append(f"--server.port={options.port}")

@@ -4,11 +4,10 @@ import os
 
 import streamlit as st
 
-from knn_core.language import LANGUAGES, closest, current, speaking
+from knn_core.language import LANGUAGES, SETTING, closest, current, speaking
 from knn_core.messages import tr
 
 PARAMETER = "lang"
-SETTING = "KNN_LANG"  # for a whole server; `knn app --lang` sets it
 
 
 def visitors_language() -> str:
