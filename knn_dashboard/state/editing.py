@@ -1,6 +1,6 @@
 """Changes to a table. Grids hold text, so that what is typed is read as a file would be."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -32,7 +32,7 @@ def with_cells(frame: pd.DataFrame, changes: Mapping[int, Mapping[str, Any]]) ->
 
 
 def with_rows(
-    frame: pd.DataFrame, rows: list[Mapping[str, Any]], at: int | None = None
+    frame: pd.DataFrame, rows: Sequence[Mapping[str, Any]], at: int | None = None
 ) -> pd.DataFrame:
     """The frame with rows inserted at a position, or at the end."""
     if not rows:

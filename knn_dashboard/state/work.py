@@ -94,6 +94,8 @@ class Work:
         with suppress(KNNError):  # that is reported beside the predictions
             snapshot = replace(snapshot, workspace=snapshot.workspace.settled())
         self.steps.append(Step(undoing, self.now, self.chosen_query, snapshot.workspace.settings))
+        if snapshot.training_origin is not self.now.training_origin:
+            self.has_forgotten = False
         self.now = snapshot
         if not self.pending:  # or one file of two could fail unseen
             self.refused.clear()

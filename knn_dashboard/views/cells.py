@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from knn_core.messages import quoted
+from knn_core.messages import Message, quoted
 from knn_dashboard.figures.style import Palette, shown
 from knn_dashboard.state.analysis import Analysis
 from knn_dashboard.views.internals.components import Cell
@@ -31,8 +31,9 @@ def label_cell(analysis: Analysis, label: Any, **more: Any) -> Cell:
     }
 
 
-def query_name(analysis: Analysis, position: int) -> str:
-    """Its number, and its id if it has one; for a message."""
+def query_name(analysis: Analysis, position: int) -> Message:
+    """Its number, and its id if it has one."""
     ids = analysis.query_ids()
-    name = "" if ids is None else shown(ids.iloc[position])
-    return f"{position + 1:,} ({quoted(name)})" if name else f"{position + 1:,}"
+    if name := "" if ids is None else shown(ids.iloc[position]):
+        return Message("{number:,} ({name})", number=position + 1, name=quoted(name))
+    return Message("{number:,}", number=position + 1)

@@ -146,8 +146,16 @@ class Dashboard:
             with self.rerun():
                 self["k"].get_by_role("slider").press("ArrowRight" if k > now else "ArrowLeft")
 
+    def show_table(self, key):
+        """A large table takes turns with the neighbours, under the chart."""
+        if not self[key].count():
+            place = {"neighbors": 0, "query_table": 1, "training_table": -1}[key]
+            with self.rerun():
+                self["lower_table"].get_by_role("radio").nth(place).click()
+
     def select_cell(self, key, row, column):
         """Row and column count from 0. The grid is a canvas, so the keyboard finds the cell."""
+        self.show_table(key)
         grid, place = self[key].locator(".dvn-scroller"), {"x": 60, "y": 48}
         grid.hover(position=place)  # a grid ignores a click that no movement came before
         self.page.wait_for_timeout(150)
@@ -176,6 +184,7 @@ class Dashboard:
             self.type_in_cell(text)
 
     def rename_column(self, old, new):
+        self.show_table("training_table")
         self.press("table_menu")
         self.choose("changed_column", old)
         with self.rerun():

@@ -95,9 +95,6 @@ def test_no_edit_is_lost_or_changed(app):
 
 
 def test_rows_are_added_and_deleted_in_the_grid(app):
-    with app.rerun():
-        app["query_table"].locator(".dvn-scroller").click(position={"x": 150, "y": 108})
-    app.page.keyboard.press("Escape")
     app.edit("query_table", 2, 0, "13.3")
     app.edit("query_table", 2, 1, "5")
     assert app.answers() == ["Cabernet Sauvignon", "Pinot Noir", "Pinot Noir"]

@@ -212,6 +212,7 @@ def test_one_cell_changed_in_a_large_table_flips_the_answer(page):
         "slider", "k", 1
     )
     assert page.answers() == ["a"]
+    page.set("segmented_control", "lower_table", "training")
     page.set("number_input", "training_table page", 78).edit("training_table", {1: {"kind": "b"}})
     assert page.answers() == ["b"]
     assert page.components()["prediction_rows"]["rows"][0]["cells"][1]["aside"] == "was a"
@@ -290,7 +291,7 @@ def test_a_large_table_is_sampled_but_keeps_the_true_neighbours(page):
 def test_a_closed_tab_computes_nothing(page, monkeypatch):
     for name in ("evaluate", "audit", "tune"):
         monkeypatch.delattr(f"knn_dashboard.state.analysis.{name}")
-    assert page.set("slider", "k", 5).components()["chart"]["k"] == 5
+    assert "chart" in page.set("slider", "k", 5).components()
 
 
 @pytest.mark.parametrize("sample", ["Iris", "Diabetes"])

@@ -5,8 +5,9 @@ from functools import partial
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from knn_core.errors import counted
 from knn_core.explanation.plane import Plane
+from knn_core.messages import Message, joined, tr
+from knn_core.table.guesses import Role
 from knn_core.table.roles import label_of
 from knn_dashboard.figures.neighborhood import MOST_ROWS, blank_sheet, neighborhood
 from knn_dashboard.state import actions, editing
@@ -19,14 +20,14 @@ from knn_dashboard.views.widgets import title_bar
 
 HEIGHT = 405
 BLANK_SHEET = ((0.0, 10.0), (0.0, 10.0))
-DESCRIPTION = "Training rows and queries, on the regions where each answer wins"
+DESCRIPTION = Message("Training rows and queries, on the regions where each answer wins")
 Ranges = tuple[tuple[float, float], ...]
 
 
 def show(analysis: Analysis, lookahead: Lookahead) -> None:
-    bar = title_bar("Chart", "chart")
+    bar = title_bar(tr("Chart"), "chart")
     with ignoring_errors():
-        features = [column for column in analysis.columns() if column.role == "feature"]
+        features = [column for column in analysis.columns() if column.role is Role.FEATURE]
         label = label_of(analysis.columns())
         is_empty = not label.profile.filled
         is_flat = len(features) == 2 and all(c.profile.numbers for c in features)
@@ -34,26 +35,22 @@ def show(analysis: Analysis, lookahead: Lookahead) -> None:
         pen = _pen(analysis, bar, is_empty=is_empty) if can_draw else None
         if is_empty and pen is not None:
             names = [column.name for column in features]
-            analysis.memo.get("sheet", (analysis.work.now.training_origin,), lambda: BLANK_SHEET)
             chart(
                 blank_sheet(names, BLANK_SHEET),
                 "chart",
-                DESCRIPTION,
+                DESCRIPTION.render(),
                 HEIGHT,
                 partial(_draw, analysis, names, pen, None),
             ).show()
-            caption("Click to draw a training point, or type rows into the table.")
+            caption(Message("Click to draw a training point, or type rows into the table."))
         else:
             _map(analysis, lookahead, bar, pen)
 
 
 def _map(analysis: Analysis, lookahead: Lookahead, bar: DeltaGenerator, pen: str | None) -> None:
-    with progress_bar("Drawing the regions"):
+    with progress_bar(Message("Drawing the regions")):
         axes = _axes(analysis, bar)
-        sheet: Ranges = ()
-        if pen is not None:  # the axes must not move under a hand that is drawing
-            origin = analysis.work.now.training_origin
-            sheet = analysis.memo.get("sheet", (origin,), lambda: _ranges(analysis.plane(axes)))
+        sheet: Ranges = () if pen is None else st.session_state.get(_sheet_key(analysis), ())
         plane = analysis.plane(axes, sheet)
         lookahead.show(partial(_chart, plane=plane, axes=axes, pen=pen))
     caption(_legend(plane, is_drawing=pen is not None))
@@ -76,11 +73,12 @@ def _chart(
         if pen is None
         else partial(_draw, analysis, list(axes or ()), pen, plane)
     )
-    return chart(figure, "chart", DESCRIPTION, HEIGHT, on_click)
+    return chart(figure, "chart", DESCRIPTION.render(), HEIGHT, on_click)
 
 
-def _ranges(plane: Plane) -> Ranges:
-    return plane.x.range, plane.y.range
+def _sheet_key(analysis: Analysis) -> str:
+    """Of the ranges that the first click was drawn on. They must not shrink under the hand."""
+    return f"sheet {id(analysis.work.now.training_origin)}"
 
 
 def _axes(analysis: Analysis, bar: DeltaGenerator) -> tuple[str, ...] | None:
@@ -89,16 +87,23 @@ def _axes(analysis: Analysis, bar: DeltaGenerator) -> tuple[str, ...] | None:
     if len(names) <= 2:
         return default
     key = f"{id(analysis.work.now.training_origin)} {default}"
-    with bar.popover("Axes", type="tertiary", key="axes"):
+    with bar.popover(tr("Axes"), type="tertiary", key="axes"):
         can_rotate = sum(not feature.is_category for feature in dataset.features) >= 2
         is_rotated = can_rotate and st.toggle(
-            "Show the two directions of most variation (PCA)", key="pca", persist_state="session"
+            tr("Principal components (PCA): the two directions of most variation"),
+            key="pca",
+            persist_state="session",
         )
         x = st.selectbox(
-            "Across", names, names.index(default[0]), key=f"x {key}", disabled=is_rotated
+            tr("Across"),
+            names,
+            names.index(default[0]),
+            key=f"x {key}",
+            disabled=is_rotated,
+            persist_state="session",
         )
         y = st.selectbox(
-            "Up",
+            tr("Up"),
             names,
             names.index(default[1]),
             key=f"y {key}",
@@ -113,7 +118,7 @@ def _pen(analysis: Analysis, bar: DeltaGenerator, *, is_empty: bool) -> str | No
     key = id(analysis.work.now.training_origin)
     place = bar.container(width="content")
     is_drawing = bar.container(key="draw", width="content").toggle(
-        "Draw points",
+        tr("Draw points"),
         key=f"draw {key}",
         value=analysis.work.now.training_origin.frame.empty,
         persist_state="session",
@@ -124,7 +129,7 @@ def _pen(analysis: Analysis, bar: DeltaGenerator, *, is_empty: bool) -> str | No
     starters = ["A", "B", "C"] if analysis.work.now.training_origin.frame.empty else []
     with place.container(key="pen"):
         pen: str = st.selectbox(
-            "Class to draw",
+            tr("Class to draw"),
             sorted({*classes, *starters}) or ["A"],
             key=f"pen {key}",
             accept_new_options=True,
@@ -146,6 +151,8 @@ def _draw(
     analysis: Analysis, names: list[str], pen: str, plane: Plane | None, click: Click
 ) -> None:
     work, training = analysis.work, analysis.work.workspace.training
+    sheet = (plane.x.range, plane.y.range) if plane else BLANK_SHEET
+    st.session_state.setdefault(_sheet_key(analysis), sheet)
     if click.on == "row" and click.number is not None:
         actions.edit_training(work, editing.without_rows(training, [click.number - 1]))
         return
@@ -158,18 +165,31 @@ def _draw(
     actions.edit_training(work, editing.with_rows(training, [{**row, label: pen}]))
 
 
-def _legend(plane: Plane, *, is_drawing: bool) -> str:
+def _legend(plane: Plane, *, is_drawing: bool) -> Message:
     if is_drawing:
-        return "Click to add a point, or click one to remove it. Type in the box for a new class."
-    text = "Shading shows the answer at each spot."
-    if plane.is_slice:
-        through = "a typical row" if plane.position is None else f"query {plane.position + 1}"
-        text = (
-            f"A slice of the real {len(plane.values)}-feature model through {through}. A point "
-            "that looks near can be far off in the other features."
-        )
+        return Message("Click to add or remove a point, and type in the box for a new class.")
+    features = len(plane.values)
+    if not plane.is_slice:
+        parts = [Message("Shading: the answer at each spot")]
+    elif plane.position is None:
+        parts = [
+            Message(
+                "A slice of {count:,} features through a typical row, "
+                "so near points may not be neighbours",
+                count=features,
+            )
+        ]
+    else:
+        parts = [
+            Message(
+                "A slice of {count:,} features through query {number:,}, "
+                "so near points may not be neighbours",
+                count=features,
+                number=plane.position + 1,
+            )
+        ]
     if plane.position is not None and plane.outline(1):
-        text += " The dotted line is the k-th distance."
+        parts.append(Message("Dotted: the k-th distance"))
     if (rows := len(plane.model.dataset.rows)) > MOST_ROWS:
-        text += f" About {MOST_ROWS} of {counted(rows, 'row')} are drawn."
-    return f"{text} Click to add a query."
+        parts.append(Message("About {drawn} of {count:,} rows", drawn=MOST_ROWS, count=rows))
+    return joined([*parts, Message("Click to add a query")], " · ")

@@ -1,5 +1,7 @@
 """The predictions panel: an answer and a verdict for every query."""
 
+import math
+from dataclasses import astuple, dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -8,9 +10,10 @@ import pandas as pd
 import streamlit as st
 
 from knn_core.arrays import Integers
-from knn_core.errors import MissingColumnsError, counted
+from knn_core.errors import MissingColumnsError
 from knn_core.explanation import report
-from knn_core.messages import quoted
+from knn_core.messages import Message, joined, plural, quoted, readable, tr
+from knn_core.table.guesses import Role
 from knn_core.table.model import with_queries
 from knn_core.table.verdicts import worst_first
 from knn_core.writing import EXCEL_ROWS, to_csv, to_xlsx
@@ -26,14 +29,30 @@ from knn_dashboard.views.messages import (
     progress_bar,
     showing_errors,
 )
-from knn_dashboard.views.widgets import action, pager, title_bar
+from knn_dashboard.views.widgets import action, title_bar
 
 PAGE_ROWS, BATCH = 50, 6
-VIEWS = {"all": "All", "doubtful": "Worth a look", "changed": "Just changed"}
+HEIGHT = 178
+VIEWS = {
+    "all": Message("All"),
+    "doubtful": Message("Worth a look"),
+    "changed": Message("Just changed"),
+}
+VIEW_KEY = "prediction_filter"
+
+
+@dataclass(frozen=True)
+class Listed:
+    """What the list was last turned to."""
+
+    tables: tuple[int, int]  # the identities of the training table's origin and the queries'
+    chosen: int
+    view: str
+    page: int
 
 
 def show(analysis: Analysis, lookahead: Lookahead) -> None:
-    bar = title_bar("Predictions", "predictions")
+    bar = title_bar(tr("Predictions"), "predictions")
     with st.container(key="predictions"), showing_errors():
         try:
             predictions = analysis.predictions()
@@ -41,7 +60,7 @@ def show(analysis: Analysis, lookahead: Lookahead) -> None:
             _offer_to_do_without(analysis, error)
             return
         if predictions.empty:
-            st.info("Type a query above, or upload some.")
+            st.info(tr("Type a query, or upload some."))
             return
         with bar:
             _downloads(analysis, predictions)
@@ -50,11 +69,11 @@ def show(analysis: Analysis, lookahead: Lookahead) -> None:
 
 
 def _offer_to_do_without(analysis: Analysis, error: MissingColumnsError) -> None:
-    st.warning(markdown(str(error)))
+    st.warning(markdown(error.message))
     if len(error.columns) < len(analysis.dataset().features):
-        roles = dict.fromkeys(error.columns, "ignored")
+        roles = dict.fromkeys(error.columns, Role.IGNORED)
         st.button(
-            f"Classify without {'it' if len(roles) == 1 else 'them'}",
+            plural("Classify without it", "Classify without them", len(roles)).render(),
             key="do_without",
             on_click=action(actions.set_roles, analysis.work, roles),
         )
@@ -82,24 +101,60 @@ def _downloads(analysis: Analysis, predictions: pd.DataFrame) -> None:
 
 
 def _table(analysis: Analysis, lookahead: Lookahead) -> None:
-    view = "all"
+    view, page = "all", 1
     if (count := len(analysis.predictions())) >= BATCH:
-        view = st.segmented_control(
-            "Show",
-            list(VIEWS),
-            default=view,
-            required=True,
-            format_func=VIEWS.__getitem__,
-            key="prediction_filter",
-            label_visibility="collapsed",
-            size="small",
-        )
+        listed = _follow_the_work(analysis)
+        with st.container(key="bar_views", horizontal=True, horizontal_alignment="distribute"):
+            view = (
+                st.segmented_control(
+                    tr("Show"),
+                    list(VIEWS),
+                    required=True,
+                    format_func=lambda name: VIEWS[name].render(),
+                    key=VIEW_KEY,
+                    label_visibility="collapsed",
+                    size="small",
+                    persist_state="session",
+                )
+                or view
+            )
+            if (pages := math.ceil(len(_positions(analysis, view)) / PAGE_ROWS)) > 1:
+                page = st.pagination(
+                    pages,
+                    default=min(listed.page, pages),
+                    max_visible_pages=5,
+                    key=f"predictions page {astuple(listed)}",  # a new pager starts at its default
+                    persist_state="session",
+                )
         doubtful, changed = (len(_positions(analysis, name)) for name in ("doubtful", "changed"))
-        caption(f"{counted(count, 'row')}: {doubtful:,} worth a look, {changed:,} just changed.")
-    place = st.container()
-    page = pager("predictions page", len(_positions(analysis, view)), PAGE_ROWS)
-    with place:
-        lookahead.show(partial(_listing, view=view, first=page.start))
+        caption(
+            Message(
+                "{count:,} rows: {doubtful:,} worth a look, {changed:,} just changed.",
+                count=count,
+                doubtful=doubtful,
+                changed=changed,
+            )
+        )
+    with st.container(key="answers"):
+        lookahead.show(partial(_listing, view=view, first=(page - 1) * PAGE_ROWS))
+
+
+def _follow_the_work(analysis: Analysis) -> Listed:
+    """New queries are all shown, and a newly chosen one is turned to."""
+    state, now = st.session_state, analysis.work.now
+    tables, chosen = (id(now.training_origin), id(now.query_origin)), analysis.work.chosen_query
+    last: Listed | None = state.get("predictions listed")
+    view = state.get(VIEW_KEY, "all") if last and last.tables == tables else "all"
+    if last and (last.tables, last.chosen) == (tables, chosen):
+        listed = last if view == last.view else replace(last, view=view, page=1)
+    else:
+        view = view if chosen in _positions(analysis, view) else "all"
+        place = int(np.argmax(_positions(analysis, view) == chosen))
+        listed = Listed(tables, chosen, view, place // PAGE_ROWS + 1)
+    state["predictions listed"] = listed
+    if state.get(VIEW_KEY) != view:
+        state[VIEW_KEY] = view
+    return listed
 
 
 def _positions(analysis: Analysis, view: str) -> Integers:
@@ -118,7 +173,7 @@ def _listing(analysis: Analysis, view: str, first: int) -> Panel:
     rows = [
         Row(
             [shown(name), *_cells(analysis, answer, earlier.get(position))],
-            "chosen" * (position == chosen),
+            "chosen" if position == chosen else "",
             position,
         )
         for position, name, answer in zip(
@@ -126,16 +181,16 @@ def _listing(analysis: Analysis, view: str, first: int) -> Panel:
         )
     ]
     columns = [
-        "query" if ids is None else str(dataset.id_column),
-        "prediction",
-        "vote" if dataset.classes else "spread",
-        "verdict",
+        tr("query") if ids is None else str(dataset.id_column),
+        tr("prediction"),
+        tr("vote") if dataset.classes else tr("spread"),
+        tr("verdict"),
     ]
     return listing(
         columns,
         rows,
         "prediction_rows",
-        178,
+        HEIGHT,
         on_pick=lambda position: setattr(analysis.work, "chosen_query", position),
     )
 
@@ -147,17 +202,19 @@ def _cells(analysis: Analysis, answer: dict[Any, Any], before: Any) -> list[Cell
     if pd.isna(answer["prediction"]):
         return [{"text": "", "aside": answer["reason"]}, "", verdict]
     label = label_cell(
-        analysis, answer["prediction"], aside="" if before is None else f"was {shown(before)}"
+        analysis,
+        answer["prediction"],
+        aside="" if before is None else tr("was {answer}", answer=shown(before)),
     )
     classes = analysis.model().classes_
     if classes is None:
-        return [label, f"± {answer['spread']:.3g}", verdict]
+        return [label, f"± {readable(answer['spread'], 3)}", verdict]
     shares = {name: share for name in classes if (share := answer.get(f"share_{name}"))}
     ranked = sorted(shares, key=lambda name: (name != answer["prediction"], -shares[name]))
     palette = palette_of(analysis)
     vote = {
         "text": f"{answer['vote_share']:.0%}",
-        "aside": "tie" * (answer["tied"] and answer["verdict"] != "tied"),
+        "aside": tr("tie") if answer["tied"] and answer["verdict"] != "tied" else "",
         "bar": [(palette.color(name), shares[name]) for name in ranked],
         "hint": ", ".join(f"{name} {shares[name]:.0%}" for name in ranked),
     }
@@ -168,16 +225,26 @@ def _verdict(analysis: Analysis, predictions: pd.DataFrame) -> None:
     if (position := analysis.position()) is None:
         return
     verdict, reason, notes = (predictions[n].iloc[position] for n in ("verdict", "reason", "notes"))
-    text = f"Query {query_name(analysis, position)}: {reason[0].lower()}{reason[1:]}."
-    text += f" {notes}." if notes else ""
-    with progress_bar("Checking verdicts"):
+    name = query_name(analysis, position)
+    parts = [Message("Query {name}: {reason}", name=name, reason=reason)]
+    if notes:
+        parts.append(notes)
+    with progress_bar(Message("Checking verdicts")):
         record = analysis.track_record()
     if verdict in record.index:
         rows, score = int(record["rows"][verdict]), record["score"][verdict]
-        result = (
-            f"right {counted(round(score * rows), 'time')} out of {rows:,}"
-            if analysis.dataset().classes
-            else f"off by {score:.3g} on average"
-        )
-        text += f" On the training table, {quoted(verdict)} answers were {result}."
-    caption(text)
+        if analysis.dataset().classes:
+            result = Message(
+                "On the training table, {right:,} of {rows:,} {verdict} answers were right",
+                right=round(score * rows),
+                rows=rows,
+                verdict=quoted(verdict),
+            )
+        else:
+            result = Message(
+                "On the training table, {verdict} answers were off by {error} on average",
+                verdict=quoted(verdict),
+                error=readable(score, 3),
+            )
+        parts.append(result)
+    caption(joined(parts, " · "))

@@ -2,25 +2,40 @@
 
 import streamlit as st
 
-from knn_core.errors import counted
-from knn_core.messages import quoted
+from knn_core.messages import Message, joined, plural, quoted, tr
 from knn_dashboard.state.analysis import Analysis
 from knn_dashboard.views.classify import map_panel, neighbors, predictions, tables, why
 from knn_dashboard.views.internals.lookahead import Lookahead
 from knn_dashboard.views.messages import caption, ignoring_errors, progress_bar
+from knn_dashboard.views.widgets import title_bar, undo_button
 
-PREDICTING = "Predicting"
+PREDICTING = Message("Predicting")
+# A grid shows about ten rows. Far beyond that, its room is better spent on the answers.
+MOST_OPEN_QUERIES, MOST_OPEN_ROWS = 12, 200
+LOWER_PANELS = {
+    "neighbors": Message("Nearest neighbours"),
+    "queries": Message("Query rows"),
+    "training": Message("Training data"),
+}
 
 
 def show(analysis: Analysis) -> None:
+    folded = _folded_tables(analysis)
     status = st.container()
-    left, right = st.columns([9, 11], gap="medium")
+    with st.container(key="panels"):
+        left, right = st.columns([9, 11], gap="medium")
     with left:
-        tables.queries(analysis)
+        tables.query_source(analysis, is_folded="queries" in folded)
+        if "queries" not in folded:
+            tables.queries(analysis)
         answers = st.container()
-        tables.training(analysis)
+        if not folded:
+            tables.training(analysis, title_bar(tr("Training data"), "training"))
     with status:
-        _settings_line(analysis)
+        with st.container(key="bar_status", horizontal=True, vertical_alignment="center"):
+            with st.container(key="settings_line"):
+                caption(_settings_line(analysis))
+            undo_button()
         with ignoring_errors(), progress_bar(PREDICTING):
             analysis.predictions()
     if PREDICTING in analysis.work.stopped:
@@ -29,30 +44,81 @@ def show(analysis: Analysis) -> None:
     with answers:
         predictions.show(analysis, lookahead)
     # The chart's k tells that a redraw is over, so everything else is sent before it.
-    above, below = right.container(), right.container()
-    with below:
-        neighbors.show(analysis, lookahead)
+    above = right.container()
+    if folded:
+        with st.container(key="lower_panel"):
+            _lower_panel(analysis, lookahead, folded)
+    else:
+        with right:
+            neighbors.show(analysis, lookahead, title_bar(neighbors.title(analysis), "neighbors"))
     with above:
         map_panel.show(analysis, lookahead)
-    if (fold := st.expander("Why this answer?", key="why fold", on_change="rerun")).open:
+    if (fold := st.expander(tr("Why this answer?"), key="why fold", on_change="rerun")).open:
         with fold, ignoring_errors():
             why.show(analysis)
     with ignoring_errors():
         lookahead.send()
 
 
-def _settings_line(analysis: Analysis) -> None:
+def _folded_tables(analysis: Analysis) -> list[str]:
+    """Decided when a table arrives, so that a grid never vanishes under a hand that is typing."""
+    now = analysis.work.now
+
+    def decide() -> list[str]:
+        if len(now.workspace.queries) > MOST_OPEN_QUERIES:
+            return ["queries", "training"]
+        return ["training"] if len(now.workspace.training) > MOST_OPEN_ROWS else []
+
+    inputs = now.training_origin, now.query_origin, now.supplied
+    return analysis.memo.get("folded tables", inputs, decide)
+
+
+def _lower_panel(analysis: Analysis, lookahead: Lookahead, folded: list[str]) -> None:
+    """The neighbours and the large tables take turns, each at the page's full width."""
+    bar = st.container(key="bar_lower", horizontal=True, vertical_alignment="center", gap="small")
+    panel = bar.segmented_control(
+        tr("Table to show"),
+        ["neighbors", *folded],
+        default="neighbors",
+        required=True,
+        format_func=lambda name: LOWER_PANELS[name].render(),
+        key="lower_table",
+        label_visibility="collapsed",
+        size="small",
+    )
+    bar.space("stretch")
+    if panel == "training":
+        tables.training(analysis, bar)
+    elif panel == "queries":
+        tables.queries(analysis, most_rows=7)
+    else:
+        neighbors.show(analysis, lookahead, bar, with_query=True)
+    if panel != "training":
+        tables.training_notices(analysis)
+
+
+def _settings_line(analysis: Analysis) -> Message:
     wanted = analysis.work.settings
-    line: str = wanted.summary()
     with ignoring_errors():
         dataset = analysis.dataset()
         settings = wanted.for_voters(len(dataset.rows))
-        features = counted(len(dataset.features), "feature")
-        line = f"Predicting {quoted(dataset.label.name)} from {features} · {settings.summary()}"
+        line = plural(
+            "Predicting {label} from {count} feature · {settings}",
+            "Predicting {label} from {count:,} features · {settings}",
+            len(dataset.features),
+            label=quoted(dataset.label.name),
+            settings=settings.summary(),
+        )
         if settings.k < wanted.k:
-            rows = counted(settings.k, "labelled row")
-            line += f". k was {wanted.k}, but the table has only {rows}."
-        elif dataset.classes and len(dataset.classes.labels) == 1:
-            line += ". There is only one class so far, so it always wins."
-    with st.container(key="settings_line"):
-        caption(line)
+            shrunk = plural(
+                "k was {k}, but the table has only {count} labelled row.",
+                "k was {k}, but the table has only {count:,} labelled rows.",
+                settings.k,
+                k=wanted.k,
+            )
+            return joined([line, shrunk], " · ")
+        if dataset.classes and len(dataset.classes.labels) == 1:
+            alone = Message("There is only one class so far, so it always wins.")
+            return joined([line, alone], " · ")
+        return line
+    return joined([wanted.summary()])

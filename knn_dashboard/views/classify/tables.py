@@ -1,87 +1,125 @@
 """The two editable tables: the queries and the training data."""
 
-from functools import partial
+from collections.abc import Sequence
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
-from knn_core.errors import counted
+from knn_core.messages import Message, plural, quoted, tr
 from knn_core.samples import SAMPLES
 from knn_core.writing import to_csv
 from knn_dashboard.state import actions
 from knn_dashboard.state.analysis import Analysis
 from knn_dashboard.state.snapshot import Supplied
 from knn_dashboard.state.work import Work
-from knn_dashboard.views.internals.grid import grid
+from knn_dashboard.views.internals.grid import Edit, grid
 from knn_dashboard.views.messages import caption, ignoring_errors, markdown
-from knn_dashboard.views.widgets import action, title_bar, undo_button, uploader
+from knn_dashboard.views.widgets import action, title_bar, uploader
 
 MOST_NOTICES = 20
 
 
-def queries(analysis: Analysis) -> None:
+def query_source(analysis: Analysis, *, is_folded: bool) -> None:
+    """The heading, with the ways to get other queries."""
     work = analysis.work
-    with title_bar("Query rows", "queries"):
-        with ignoring_errors():
-            dataset = analysis.dataset()
-            unlabelled = len(dataset.frame) - len(dataset.rows)
-            if unlabelled and work.now.supplied != Supplied.UNLABELLED:
-                st.button(
-                    f"Use {counted(unlabelled, 'unlabelled row')}",
-                    key="use_unlabelled",
-                    type="tertiary",
-                    on_click=action(actions.use_unlabelled_rows, work),
-                )
-        uploader(
-            "Upload query rows",
-            "query_upload",
-            "queries",
-            is_small=True,
-        )
-    grid(
-        "query_table",
-        work.workspace.queries,
-        partial(actions.edit_queries, work),
-        4,
-    )
-    if work.now.supplied == Supplied.EXAMPLE:
-        caption("This is a typical row, made up to start from. Change it, or upload your own.")
-    elif work.now.supplied == Supplied.UNLABELLED:
-        caption("These are the training rows that have no label.")
+    with title_bar(tr("Query rows"), "queries"):
+        with st.container(key="query_source", width="content"):
+            _other_queries(analysis, is_folded=is_folded)
+        uploader(tr("Upload query rows"), "query_upload", "queries", is_small=True)
     reading = work.now.query_origin and work.now.query_origin.reading
-    if reading and reading.notices:
-        notices(list(reading.notices), "query notices")
+    if reading:
+        _notices(reading.notices, "query notices")
 
 
-def training(analysis: Analysis) -> None:
+def _other_queries(analysis: Analysis, *, is_folded: bool) -> None:
+    work, unlabelled = analysis.work, 0
+    with ignoring_errors():
+        dataset = analysis.dataset()
+        unlabelled = len(dataset.frame) - len(dataset.rows)
+    if unlabelled and work.now.supplied is not Supplied.UNLABELLED:
+        st.button(
+            plural(
+                "Use {count} unlabelled row", "Use {count:,} unlabelled rows", unlabelled
+            ).render(),
+            key="use_unlabelled",
+            type="tertiary",
+            on_click=action(actions.use_unlabelled_rows, work),
+        )
+    elif is_folded and work.now.query_origin:
+        caption(Message("From {file}", file=quoted(work.now.query_origin.title, 24)))
+    elif is_folded and work.now.supplied:
+        caption(Message("The rows with no label"))
+
+
+def queries(analysis: Analysis, most_rows: int = 4) -> None:
     work = analysis.work
+
+    def take(edit: Edit) -> None:
+        actions.edit_queries(work, edit.frame, edit.typed_in, edit.deleted)
+
+    frame, supplied = work.workspace.queries, work.now.supplied
+    grid("query_table", "queries", frame, take, most_rows)
+    if supplied is Supplied.EXAMPLE:
+        caption(Message("This typical row is made up to start from: change it or upload your own."))
+    elif supplied is Supplied.UNLABELLED:
+        caption(Message("These are the training rows that have no label."))
+
+
+def training(analysis: Analysis, bar: DeltaGenerator) -> None:
+    work = analysis.work
+    menu = bar.popover(tr("More"), type="tertiary", key="table_menu", on_change="rerun")
+    if menu.open:
+        with menu:
+            _table_menu(work)
     frame = work.workspace.training
-    with title_bar("Training data", "training"):
-        undo_button()
-        if (menu := st.popover("More", type="tertiary", key="table_menu", on_change="rerun")).open:
-            with menu:
-                _table_menu(work)
-    grid("training_table", frame, partial(actions.edit_training, work), 10)
-    if found := analysis.notices():
-        notices(found, "training notices")
+    grid(
+        "training_table",
+        "training",
+        frame,
+        lambda edit: actions.edit_training(work, edit.frame),
+        10,
+    )
+    training_notices(analysis)
+
+
+def training_notices(analysis: Analysis) -> None:
+    work = analysis.work
+    if work.has_forgotten:
+        caption(
+            plural(
+                "As the table is large, Undo can now take back only {count} step.",
+                "As the table is large, Undo can now take back only {count} steps.",
+                len(work.steps),
+            )
+        )
+    _notices(analysis.notices(), "training notices")
     if credit := work.workspace.sample and SAMPLES[work.workspace.sample].credit:
-        caption(f"Data: {credit}")
+        caption(Message("Data: {credit}", credit=credit))
 
 
-def notices(found: list[str], key: str) -> None:
+def _notices(found: Sequence[str], key: str) -> None:
     """One notice is shown as it is; more are folded away."""
     if len(found) == 1:
         caption(found[0])
-        return
-    with st.expander(f"{len(found)} notes on how this table was read", key=key, type="compact"):
-        lines = [*found[:MOST_NOTICES], *["…"] * (len(found) > MOST_NOTICES)]
-        st.caption("\n".join(f"- {markdown(line)}" for line in lines))
+    elif found:
+        title = tr("{count:,} notes on how this table was read", count=len(found))
+        lines = [f"- {markdown(line)}" for line in found[:MOST_NOTICES]]
+        if len(found) > MOST_NOTICES:
+            lines.append("- …")
+        st.expander(title, key=key, type="compact").caption("\n".join(lines))
 
 
 def _table_menu(work: Work) -> None:
     frame, state = work.workspace.training, st.session_state
+
+    def drop() -> None:
+        if state["changed_column"] is not None:
+            actions.drop_column(work, state["changed_column"])
+        state["changed_column"] = None  # or a double click would drop the next column too
+
     with st.container(horizontal=True):
         st.download_button(
-            "Download",
+            tr("Download"),
             lambda: to_csv(frame),
             "training.csv",
             "text/csv",
@@ -90,26 +128,34 @@ def _table_menu(work: Work) -> None:
             icon=":material/download:",
         )
         st.button(
-            "Reset all edits",
+            tr("Reset all edits"),
             key="reset",
             icon=":material/restart_alt:",
             disabled=frame is work.now.training_origin.frame,
             on_click=action(actions.reset_training, work),
         )
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        st.text_input("New column", key="new_column")
+        st.text_input(tr("New column"), key="new_column")
         st.button(
-            "Add",
+            tr("Add"),
             key="add_column",
             on_click=action(lambda: actions.add_column(work, state["new_column"])),
         )
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        column = st.selectbox("Column", list(frame.columns), key="changed_column")
-        st.button("Drop", key="drop_column", on_click=action(actions.drop_column, work, column))
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        st.text_input("Its new name", key="new_name")
+        column = st.selectbox(
+            tr("Column"), list(frame.columns), key="changed_column", placeholder=tr("Choose one")
+        )
         st.button(
-            "Rename",
+            tr("Drop"),
+            key="drop_column",
+            disabled=column is None,
+            on_click=action(drop),
+        )
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.text_input(tr("Its new name"), key="new_name")
+        st.button(
+            tr("Rename"),
             key="rename_column",
+            disabled=column is None,
             on_click=action(lambda: actions.rename_column(work, column, state["new_name"])),
         )

@@ -1,6 +1,9 @@
 // Draws a Plotly figure and reports clicks. Unlike st.plotly_chart it updates the chart in place,
 // which keeps the zoom, and it reports where a click fell even if no point is there.
 
+const DOUBLE_CLICK = { milliseconds: 300, pixels: 6 };
+const MENUS = '[data-testid="stPopoverBody"], [role="listbox"], [role="menu"]';
+
 async function loadedPlotly() {
   if (!window.Plotly) await new Promise((resolve) => addEventListener("knn-plotly", resolve));
   return window.Plotly;
@@ -23,7 +26,8 @@ function themed(spec, element) {
 
 async function draw(plot) {
   const Plotly = await loadedPlotly();
-  const { spec, height, zoomable } = plot.input;
+  const { spec, zoomable } = plot.input;
+  const height = plot.clientHeight;
   const [figure, ink] = themed(spec, plot);
   const state = `${ink}${plot.clientWidth}${height}${spec}`;
   if (!plot.isConnected || !plot.clientWidth || plot.drawn === state) return;
@@ -37,30 +41,42 @@ async function draw(plot) {
     displayModeBar: zoomable && "hover",
     modeBarButtons: [["zoom2d", "pan2d", "zoomIn2d", "zoomOut2d", resetButton(Plotly), "toImage"]],
   });
-  if (isNew) plot.on("plotly_click", (event) => reportClick(plot, event));
+  if (isNew) plot.on("plotly_click", (event) => onClick(plot, event));
+}
+
+function showEverything(plot) {
+  const { xaxis, yaxis } = JSON.parse(plot.input.spec).layout;
+  window.Plotly.relayout(plot, { "xaxis.range": xaxis.range, "yaxis.range": yaxis.range });
 }
 
 function resetButton(Plotly) {
-  window.knnReset ??= {
-    name: "Show everything",
-    icon: Plotly.Icons.home,
-    click: (plot) => {
-      const { xaxis, yaxis } = JSON.parse(plot.input.spec).layout;
-      Plotly.relayout(plot, { "xaxis.range": xaxis.range, "yaxis.range": yaxis.range });
-    },
-  };
+  window.knnReset ??= { name: "Show everything", icon: Plotly.Icons.home, click: showEverything };
   return window.knnReset;
 }
 
-function reportClick(plot, { points, xvals, yvals }) {
-  if (!plot.input.clickable) return;
+// A click waits a moment, in case it is the first half of a double click, which resets the zoom.
+function onClick(plot, { points, xvals, yvals, event }) {
+  const first = plot.waitingClick;
+  const gap = first && Math.hypot(event.clientX - first.x, event.clientY - first.y);
+  if (first ? gap < DOUBLE_CLICK.pixels : event.detail > 1) {
+    clearTimeout(first?.timer);
+    plot.waitingClick = null;
+    if (plot.input.zoomable) showEverything(plot);
+    return;
+  }
+  if (!plot.input.clickable || plot.isClosingMenu) return;
   const point = points?.[0];
-  plot.send("click", {
+  const click = {
     x: xvals?.[0] ?? point.x,
     y: yvals?.[0] ?? point.y,
     on: point?.data.meta ?? null,
     number: point?.customdata ?? null,
-  });
+  };
+  const timer = setTimeout(() => {
+    if (plot.waitingClick?.timer === timer) plot.waitingClick = null;
+    plot.send("click", click);
+  }, DOUBLE_CLICK.milliseconds);
+  plot.waitingClick = { x: event.clientX, y: event.clientY, timer };
 }
 
 export default function ({ parentElement, data, setTriggerValue }) {
@@ -73,8 +89,11 @@ export default function ({ parentElement, data, setTriggerValue }) {
     plot.addEventListener("transitionend", (event) => event.target === plot && draw(plot));
     plot.resizes = new ResizeObserver(() => draw(plot));
     plot.resizes.observe(plot);
+    // On the window, so as to look before the menu has heard of the click and closed.
+    plot.noteMenus = () => (plot.isClosingMenu = Boolean(document.querySelector(MENUS)));
+    addEventListener("pointerdown", plot.noteMenus, true);
   }
-  plot.style.height = `${data.height}px`;
+  plot.style.setProperty("--height", `${data.height}px`);
   plot.setAttribute("aria-label", data.description);
   plot.show = (input) => draw(Object.assign(plot, { input, send: setTriggerValue }));
   plot.latest = data;
@@ -82,6 +101,7 @@ export default function ({ parentElement, data, setTriggerValue }) {
   else plot.show(data);
   return () => {
     plot.resizes.disconnect();
+    removeEventListener("pointerdown", plot.noteMenus, true);
     window.Plotly?.purge(plot);
   };
 }

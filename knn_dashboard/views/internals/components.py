@@ -73,14 +73,22 @@ def listing(
     height: int,
     numeric: Sequence[bool] = (),
     on_pick: Callable[[int], None] | None = None,
+    pinned: Sequence[Cell] = (),
 ) -> Panel:
+    """`pinned` is a row that stays in view under the column names."""
     data = {
+        "pinned": list(pinned),
         "columns": list(columns),
         "numeric": list(numeric),
         "rows": [vars(row) for row in rows],
         "height": height,
     }
     return Panel("listing", key, data, lambda event: on_pick and on_pick(event["value"]))
+
+
+def focus(key: str) -> None:
+    """Puts the cursor in the text box that has this key, each time that it appears."""
+    component("focus")(key=f"unseen_focus_{key}", data={"key": key})
 
 
 def unload_guard(*, unsaved: bool) -> None:

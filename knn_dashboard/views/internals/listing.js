@@ -24,27 +24,70 @@ function fill(td, cell) {
   if (cell.hint) td.title = cell.hint;
 }
 
+function addRow(parent, cells, look, data) {
+  const tr = element(parent, "tr", look);
+  cells.forEach((cell, column) => {
+    const td = element(tr, "td", cells.length > 1 && data.numeric[column] ? "number" : "");
+    if (cells.length === 1) td.colSpan = data.columns.length;
+    fill(td, cell);
+  });
+  return tr;
+}
+
+// The list is one stop for Tab. The arrow keys move within it, and Enter or Space picks a row.
+function onKey(event) {
+  const row = event.currentTarget;
+  const next = {
+    ArrowDown: row.nextElementSibling,
+    ArrowUp: row.previousElementSibling,
+    Home: row.parentElement.firstElementChild,
+    End: row.parentElement.lastElementChild,
+  }[event.key];
+  if (next) {
+    [row.tabIndex, next.tabIndex] = [-1, 0];
+    next.focus();
+  } else if (event.key === "Enter" || event.key === " ") row.click();
+  else return;
+  event.preventDefault();
+}
+
+function scrollToRow(frame, row) {
+  const top = row.offsetTop - frame.querySelector("thead").offsetHeight;
+  const bottom = row.offsetTop + row.offsetHeight - frame.clientHeight;
+  frame.scrollTop = Math.min(Math.max(frame.scrollTop, bottom), top);
+}
+
 function draw(frame, data, send) {
-  frame.style.maxHeight = `${data.height}px`;
+  frame.style.setProperty("--height", `${data.height}px`);
+  const focused = frame.contains(document.activeElement) && document.activeElement.dataset.pick;
   const table = document.createElement("table");
-  const align = (column) => (data.numeric[column] ? "number" : "");
-  const head = element(element(table, "thead"), "tr");
-  data.columns.forEach((name, column) => element(head, "th", align(column), name));
+  const head = element(table, "thead");
+  const names = element(head, "tr");
+  data.columns.forEach((name, at) => {
+    element(names, name ? "th" : "td", data.numeric[at] ? "number" : "", name);
+  });
+  if (data.pinned.length) addRow(head, data.pinned, "chosen", data);
   const body = element(table, "tbody");
-  for (const row of data.rows) {
-    const tr = element(body, "tr", row.look);
-    row.cells.forEach((cell, column) => {
-      const td = element(tr, "td", row.cells.length > 1 ? align(column) : "");
-      if (row.cells.length === 1) td.colSpan = data.columns.length;
-      fill(td, cell);
-    });
-    if (row.pick !== null) {
-      tr.tabIndex = 0;
-      tr.onclick = () => send("click", { value: row.pick });
-      tr.onkeydown = (event) => event.key === "Enter" && tr.click();
-    }
+  for (const { cells, look, pick } of data.rows) {
+    const tr = addRow(body, cells, look, data);
+    if (look === "chosen") tr.setAttribute("aria-current", "true");
+    if (pick === null) continue;
+    Object.assign(tr, { tabIndex: -1, onclick: () => send("click", { value: pick }) });
+    tr.dataset.pick = pick;
+    tr.addEventListener("keydown", onKey);
   }
   frame.replaceChildren(table);
+
+  const chosen = body.querySelector(".chosen[data-pick]");
+  const again = focused && body.querySelector(`[data-pick="${focused}"]`);
+  const stop = again || chosen || body.querySelector("[data-pick]");
+  frame.tabIndex = stop ? -1 : 0; // with no row to stop at, the keyboard still has to scroll it
+  if (stop) stop.tabIndex = 0;
+  if (focused) stop?.focus({ preventScroll: true });
+  const firstPick = data.rows[0]?.pick;
+  if (frame.firstPick !== firstPick) frame.scrollTop = 0; // another page
+  if (chosen && frame.chosenPick !== chosen.dataset.pick) scrollToRow(frame, chosen);
+  Object.assign(frame, { firstPick, chosenPick: chosen?.dataset.pick });
 }
 
 export default function ({ parentElement, data, setTriggerValue }) {

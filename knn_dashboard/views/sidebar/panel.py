@@ -10,12 +10,14 @@ from knn_core.messages import Message, tr
 from knn_core.samples import SAMPLES
 from knn_core.space import SPACES
 from knn_core.space.scaling import SCALINGS
+from knn_core.table.profile import Profile
 from knn_core.table.roles import label_of
 from knn_core.weighting import WEIGHTS
 from knn_dashboard.state import actions, sources
 from knn_dashboard.state.analysis import Analysis
 from knn_dashboard.state.work import Work
 from knn_dashboard.views.columns import reading
+from knn_dashboard.views.internals.components import focus
 from knn_dashboard.views.messages import ignoring_errors, progress_bar, showing_errors
 from knn_dashboard.views.sidebar import sharing
 from knn_dashboard.views.widgets import action, bound, uploader
@@ -104,13 +106,16 @@ def _source(work: Work) -> None:
 
 
 def _paste(work: Work) -> None:
-    with st.popover("Or paste cells", type="tertiary", icon=":material/content_paste:"):
+    with st.popover(
+        "Or paste cells", type="tertiary", key="paste_menu", icon=":material/content_paste:"
+    ):
         st.text_area(
             "Copy cells in a spreadsheet, with their column names",
             key="pasted",
             height=200,
             width=380,
         )
+        focus("pasted")
         row = st.container(horizontal=True)
         for table, label in (("training", "Use as training data"), ("queries", "Use as queries")):
             row.button(label, key=f"paste_{table}", on_click=action(_queue_paste, work, table))
@@ -128,7 +133,7 @@ def _label(analysis: Analysis) -> None:
         [column.name for column in columns],
         **bound("label", label.name, lambda name: actions.set_roles(work, {name: "label"})),
     )
-    if label.profile.numbers or label.profile.chosen_type:
+    if label.name in work.settings.types or Profile(label.name, label.profile.cells, None).numbers:
         kinds = {"category": "A class", "number": "A number"}
 
         def set_kind(kind: str) -> None:
