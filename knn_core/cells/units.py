@@ -11,14 +11,14 @@ from knn_core.cells.text import Cells, as_array, column_text, matching, trimmed
 FEWEST_VALUES = 11  # fewer may well be categories, such as doses of 10 mg and 20 mg
 LEAST_SHARE = 0.75  # of the different values
 
-_UNIT = (
+_SINGLE_UNIT = (
     r"[kcmµμun]?(?:m[23²³]?|g|[lL]|s|Hz|Pa|mol|cal|J|Wh?)|[kM](?:Hz|B|V|W)|m[AV]|GB|d[lLB]"
     r"|in|ft|mi|lbs?|oz|mph|bpm|rpm|pp[mb]|mmHg|bar|hp|cc|sq ?ft|h|hrs?|mins?|secs?"
     r"|(?:hour|day|week|month|year|yr|mile|inche)s?|°[CF]?|℃|℉|公斤|厘米|米|克|岁"
 )
 _NUMBER = r"[-+−<>]?[\d.,]*\d"
-_UNIT_OR_RATE = rf"(?P<unit>(?:{_UNIT})(?:/(?:{_UNIT}))?)"
-_MEASURED = rf"(?P<number>{_NUMBER})\s?{_UNIT_OR_RATE}"
+UNIT = rf"(?P<unit>(?:{_SINGLE_UNIT})(?:/(?:{_SINGLE_UNIT}))?)"
+_MEASURED = rf"(?P<number>{_NUMBER})\s?{UNIT}"
 
 
 def unit_of(column: pd.Series) -> str | None:
@@ -40,7 +40,7 @@ def unit_in_name(name: str) -> str | None:
     >>> unit_in_name("length_mm"), unit_in_name("Dose (mg/kg)"), unit_in_name("legs")
     ('mm', 'mg/kg', None)
     """
-    found = re.search(rf"[\s_.,(\[（]{_UNIT_OR_RATE}[)\]）]?$", name)
+    found = re.search(rf"[\s_.,(\[（]{UNIT}[)\]）]?$", name)
     return found["unit"] if found else None
 
 

@@ -16,7 +16,7 @@ import pyarrow.csv
 
 from knn_core import progress
 from knn_core.arrays import Array
-from knn_core.cells.blanks import BLANK
+from knn_core.cells.blanks import BLANK, COMMON_BLANKS
 from knn_core.cells.codes import spells_a_number_twice
 from knn_core.cells.numbers import read_numbers
 from knn_core.cells.spelling import folded, folded_names, unguarded
@@ -32,7 +32,6 @@ from knn_core.threads import chunks, in_threads
 SMALLEST_FILE = 2_000_000
 HEAD_BYTES, EXCERPT_BYTES, TAIL_BYTES, EXCERPTS = 60_000, 3000, 20_000, 10
 HEAD_LINES = 16  # at least; where lines are long, the excerpts grow
-BLANKS = ["", "NA", "N/A", "n/a", "?", "null", "NULL", "#N/A"]
 _TEXT = pa.dictionary(pa.int32(), pa.string())  # so that each spelling is tidied once
 
 
@@ -91,7 +90,7 @@ def _typed_frame(file: Any, excerpt: Table, like: pd.DataFrame | None) -> pd.Dat
         pyarrow.csv.ConvertOptions(
             column_types=types | dict.fromkeys(spelt, pa.string()),
             # A query's extra columns go out again as written, so only empty cells are blanks.
-            null_values=[""] if holds_queries else BLANKS,
+            null_values=[""] if holds_queries else COMMON_BLANKS,
             decimal_point=excerpt.decimal or ".",
         ),
     )

@@ -14,13 +14,13 @@ from knn_core.arrays import Array, Flags, Integers
 from knn_core.cells.numbers import are_numbers, are_words, read_numbers
 from knn_core.cells.spelling import LABEL_WORDS, folded, folded_names
 from knn_core.cells.text import as_array, trimmed
+from knn_core.cells.units import UNIT
 from knn_core.reading.grid import Grid
 
 DEEPEST_HEADER = 40
+# What a row of units holds: a unit, anything in brackets, or a Markdown table's rule.
 _UNIT = re.compile(
-    r"[(\[].*[)\]]|:?-+:?|units?|[%°]\w?|[kcmnµμu]?(g|m|l|s|v|a|w|j|hz|pa|mol)[23²³]?(/\w+[²³]?)?"
-    r"|pp[mb]|px|pixels?|years?|days?|h|min|usd|eur|[$€£]",
-    re.IGNORECASE,
+    rf"{UNIT}|[(\[].*[)\]]|:?-+:?|units?|[%°]\w?|px|pixels?|usd|eur|[$€£]", re.IGNORECASE
 )
 _DETAIL = re.compile(r"#.*|.*:|(export|generat|creat|print|report|author|source|title).*", re.I)
 
