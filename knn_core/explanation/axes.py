@@ -28,6 +28,10 @@ class Axis(ABC):
     ticks: list[str] | None = None  # the names at 0, 1, 2 and so on, for categories
     moves: tuple[int, ...] = ()  # the features that change along it
 
+    def marks(self) -> dict[float, str]:
+        """Places and their names, where the numbers themselves would mean nothing to a reader."""
+        return {}
+
     @abstractmethod
     def place_rows(self, rows: Integers) -> Floats:
         """Where these voting rows fall."""
@@ -78,6 +82,10 @@ class FeatureAxis(Axis):
             others = self.place_queries(queries, np.arange(min(len(queries.frame), 500)))
             near = others[np.abs(others - (low + high) / 2) <= high - low]
             self.range = _padded(low, high, self.place_anchor(), *near)
+
+    def marks(self) -> dict[float, str]:
+        notation = self._feature.notation
+        return notation.marks(*self.range) if notation else {}
 
     def place_rows(self, rows: Integers) -> Floats:
         return self._placed(self._feature.values[rows])

@@ -35,6 +35,7 @@ from knn_core.cells.units import without_unit
 from knn_core.reading.result import PERCENT_COLUMNS
 from knn_core.search.distance import LARGEST_SAFE
 
+MOST_MARKS = 6  # along an axis; dates take room
 _MINUTES_NAME = re.compile(r"\b(laps?|pace|split|song|track|mile|mm ss|min sec)\b")
 
 
@@ -74,6 +75,18 @@ class Notation:
     def spelled(self, value: float) -> float | str:
         """A value as a user would write it."""
         return value
+
+    def marks(self, low: float, high: float) -> dict[float, str]:
+        """Round values to name along an axis. Plain numbers name themselves."""
+        return {}
+
+    def _round_marks(self, low: float, high: float, steps: Sequence[float]) -> dict[float, str]:
+        least = (high - low) / MOST_MARKS
+        step = next(
+            (step for step in steps if step >= least), np.ceil(least / steps[-1]) * steps[-1]
+        )
+        places = np.arange(np.ceil(low / step), high / step) * step
+        return {place: str(self.spelled(place)) for place in places.tolist()}
 
     @cached_property
     def _usual_range(self) -> Floats:
@@ -172,6 +185,9 @@ class DateNotation(Notation):
     def spelled(self, value: float) -> str:
         return spelled_date(value)
 
+    def marks(self, low: float, high: float) -> dict[float, str]:
+        return self._round_marks(low, high, (1 / 24, 1 / 4, 1, 7))
+
 
 @dataclass(frozen=True, eq=False)
 class DurationNotation(Notation):
@@ -219,6 +235,9 @@ class DurationNotation(Notation):
         if self.short_unit == HOUR:
             return text.removesuffix(":00")
         return re.sub("^0:0?", "", text) if self.short_unit == MINUTE else text
+
+    def marks(self, low: float, high: float) -> dict[float, str]:
+        return self._round_marks(low, high, (1, 5, 15, 30, MINUTE, 300, 900, 1800, HOUR))
 
 
 def _text(column: pd.Series) -> Cells:

@@ -82,6 +82,8 @@ def drawn_rows(model: TableModel) -> Integers:
 
 def _axis(axis: Axis) -> dict[str, Any]:
     ticks = style.ticks(axis.ticks) if axis.ticks else {}
+    if marks := axis.marks():
+        ticks = {"tickvals": list(marks), "ticktext": list(marks.values())}
     return style.titled(axis.title, range=list(map(float, axis.range)), fixedrange=False, **ticks)
 
 
@@ -110,7 +112,8 @@ def _rows_trace(
     dataset, (x, y) = model.dataset, _places(plane, rows)
     labels = dataset.labels[rows]
     names = map(shown, labels) if model.classes_ is None else model.classes_[labels]
-    place = "" if plane.x.ticks or plane.y.ticks else "<br>%{x}, %{y}"
+    has_names = any(axis.ticks or axis.marks() for axis in (plane.x, plane.y))
+    place = "" if has_names else "<br>%{x}, %{y}"
     return {
         "type": "scatter",
         "mode": "markers",

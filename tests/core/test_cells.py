@@ -217,6 +217,14 @@ def test_a_time_that_is_spelled_out_reads_back_the_same():
     assert spelled_date(19_786.5) == "2024-03-04 12:00:00"
 
 
+def test_an_axis_names_round_times_and_dates():
+    laps, days = (
+        m.dataset.features[0].notation for m in (fitted(LAPS, "lap"), fitted(DAYS, **DATE))
+    )
+    assert laps.marks(170, 310) == {180: "3:00", 210: "3:30", 240: "4:00", 270: "4:30", 300: "5:00"}
+    assert days.marks(0.5, 2.6)[2] == "1970-01-03"
+
+
 def test_a_label_of_times_holds_classes_or_seconds():
     shifts = read_table(lines("x,y", np.arange(6) / 2, ["08:00", "16:00"] * 3)).frame
     assert TableModel(k=1).fit(shifts).classes_.tolist() == ["08:00", "16:00"]

@@ -113,6 +113,17 @@ def test_rows_that_merely_coincide_are_not_copies(public):
     assert result.scores["accuracy"] == pytest.approx(0.79, abs=0.02)
 
 
+def test_a_few_coarse_columns_do_not_make_copies():
+    random = np.random.default_rng(0)
+    deck, is_crew = random.integers(3, size=600), random.random(600) < 0.4
+    frame = pd.DataFrame(
+        {"deck": deck, "crew": is_crew, "kind": is_crew ^ (random.random(600) < 0.2)}
+    )
+    result = evaluate(fitted(frame.sort_values("kind")))
+    assert result.notices == ()
+    assert result.scores["accuracy"] == pytest.approx(0.8, abs=0.04)
+
+
 def test_copies_are_told_from_coincidences_on_coarse_columns():
     random = np.random.default_rng(0)
     coarse = pd.DataFrame(random.integers(2, size=(300, 9))).assign(
@@ -212,6 +223,17 @@ def test_a_clean_table_gets_a_quiet_audit(name):
 def test_the_audit_finds_a_leak(public, file, column):
     finding = audit(fitted(read_table(public / file).frame))[0]
     assert (finding.kind, finding.settings.roles) == ("leak", {column: "ignored"})
+
+
+@pytest.mark.parametrize("is_category", [False, True])
+def test_the_audit_finds_a_number_or_a_subtype_that_gives_the_label_away(is_category):
+    frame, random = noise(), np.random.default_rng(1)
+    if is_category:
+        leak = frame["kind"] + random.choice([" early", " late"], len(frame))
+    else:
+        leak = random.exponential(size=len(frame)) * np.where(frame["kind"] == "yes", 1, -1)
+    finding = audit(fitted(frame.assign(after=leak), target="kind"))[0]
+    assert (finding.kind, finding.settings.roles) == ("leak", {"after": "ignored"})
 
 
 def test_each_finding_goes_away_with_its_fix():

@@ -11,7 +11,7 @@ from knn_core.errors import MissingColumnsError
 from knn_core.samples import SAMPLES
 from knn_core.table.verdicts import worst_first
 from tests import reference
-from tests.tables import any_settings, clusters, mixed, seeds
+from tests.tables import any_settings, clusters, mixed, seeds, workbook
 
 
 def table(text):
@@ -81,6 +81,15 @@ def test_a_class_spelled_two_ways_across_sheets_is_one_class(public):
         for s in ("Training_Data", "Test_Data")
     )
     assert len(TableModel().fit(pd.concat([training, test])).classes_) == 4
+
+
+def test_a_class_spelled_two_ways_in_our_own_sheets_is_one_class():
+    book = workbook(
+        first=[["x", " level"], [1, "very_low"], [2, "very_low"], [8, "High"]],
+        second=[["x", " level"], [1.5, "Very Low"], [9, "High"]],
+    )
+    both = pd.concat([read_table(book, sheet=name).frame for name in ("first", "second")])
+    assert TableModel(k=1).fit(both).classes_.tolist() == ["High", "very_low"]
 
 
 def test_query_columns_match_by_name_or_else_by_position():
