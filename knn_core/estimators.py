@@ -24,7 +24,7 @@ from knn_core.validation import (
     explaining_options,
     in_order,
 )
-from knn_core.voting import ClassVoters, Election, NumberVoters
+from knn_core.voting import ClassVoters, Election, NumberVoters, crowds_of
 
 VotersT = TypeVar("VotersT", ClassVoters, NumberVoters)
 
@@ -123,7 +123,9 @@ class _Estimator(Generic[VotersT]):
         """Search, then vote."""
         queries, k = self._queries(X), self._checked_k()
         voters = self._voters
-        (answers,) = voters.index.search(queries, k, lambda near: (voters.vote(near, k).answers,))
+        (answers,) = voters.index.search(
+            queries, k, lambda near: (voters.vote(near, k).answers,), crowds_of(voters)
+        )
         return answers
 
 
@@ -178,7 +180,10 @@ class KNNClassifier(_Estimator[ClassVoters]):
         """Each class's share of the vote, (queries, classes), in the order of `classes_`."""
         queries, k = self._queries(X), self._checked_k()
         voters = self._voters
-        election = Election(*voters.index.search(queries, k, lambda near: voters.vote(near, k)))
+        arrays = voters.index.search(
+            queries, k, lambda near: voters.vote(near, k), crowds_of(voters)
+        )
+        election = Election(*arrays)
         winners, shares = election.answers, election.shares
         # After a level vote, the last binary digit points `argmax` at the class that won.
         level = np.flatnonzero(shares.argmax(axis=1) != winners)

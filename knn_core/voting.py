@@ -7,8 +7,8 @@ import numpy as np
 
 from knn_core.arrays import Flags, Floats, Integers
 from knn_core.errors import check_choice
-from knn_core.search import TOLERANCE, Index, Metric, Neighbors
-from knn_core.weighting import WEIGHTS, weighted_seats
+from knn_core.search import TOLERANCE, Crowds, Index, Metric, Moments, Neighbors
+from knn_core.weighting import BY_DISTANCE_ALONE, WEIGHTS, weighted_seats
 
 CLASS_WEIGHTS = (None, "balanced")
 MOST_SHARE_COLUMNS = 100
@@ -66,6 +66,7 @@ class ClassVoters:
     labels: Integers  # (rows,)
     point_labels: Integers  # (points,)
     class_sizes: Integers
+    crowds: Crowds | None
     weights: str = "uniform"
     class_weight: str | None = None
     class_factors: Floats | None = None  # the caller's own weight for each class
@@ -76,9 +77,8 @@ class ClassVoters:
     @classmethod
     def of(cls, rows: Floats, labels: Integers, class_count: int, metric: Metric) -> Self:
         index = Index(rows, metric, tags=labels)
-        return cls(
-            index, labels, index.per_point(labels), np.bincount(labels, minlength=class_count)
-        )
+        class_sizes = np.bincount(labels, minlength=class_count)
+        return cls(index, labels, index.per_point(labels), class_sizes, index.crowds())
 
     def weighted(self, weights: str, class_weight: str | None = None) -> Self:
         """The same voters and index, counted in another way."""
@@ -146,6 +146,7 @@ class NumberVoters:
     labels: Floats  # (rows,)
     point_means: Floats  # (points,) over a point's rows
     point_variances: Floats
+    crowds: Crowds | None
     weights: str = "uniform"
 
     outcome: ClassVar = Average
@@ -156,9 +157,8 @@ class NumberVoters:
         points = index.point_of(np.arange(len(rows)))
         counts = np.bincount(points)
         means = np.bincount(points, labels) / counts
-        return cls(
-            index, labels, means, np.bincount(points, (labels - means[points]) ** 2) / counts
-        )
+        variances = np.bincount(points, (labels - means[points]) ** 2) / counts
+        return cls(index, labels, means, variances, index.crowds(Moments(means, variances)))
 
     def weighted(self, weights: str) -> Self:
         """The same voters and index, counted in another way."""
@@ -173,16 +173,26 @@ class NumberVoters:
         """Average each query's voters, less the training row `absent` where that is given."""
         votes = self.votes(neighbors, k)
         points = neighbors.points[:, : votes.shape[1]]
-        values = self.point_means[points]
+        if neighbors.pools:
+            values, variances = neighbors.pools.moments(
+                points, neighbors.copies[:, : votes.shape[1]]
+            )
+        else:
+            values, variances = self.point_means[points], self.point_variances[points]
         if absent is not None and self.index.merged:
             own = points == self.index.point_of(absent)[:, None]
             left = np.maximum(neighbors.copies[:, : votes.shape[1]], 1)
             values = values + own * (values - self.labels[absent, None]) / left
         total = votes.sum(axis=1)
         means = (votes * values).sum(axis=1) / total
-        squares = (values - means[:, None]) ** 2 + self.point_variances[points]
+        squares = (values - means[:, None]) ** 2 + variances
         return Average(means, np.sqrt((votes * squares).sum(axis=1) / total))
 
 
 Voters = ClassVoters | NumberVoters
 Outcome = Election | Average
+
+
+def crowds_of(voters: Voters) -> Crowds | None:
+    """For a search that only these voters will read: the crowds that they can count in one go."""
+    return voters.crowds if voters.weights in BY_DISTANCE_ALONE else None

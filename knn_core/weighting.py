@@ -13,6 +13,7 @@ WEIGHTS = {
     "tapered": Message("votes fade with distance"),
     "centered": Message("votes centred on the query"),
 }
+BY_DISTANCE_ALONE = ("uniform", "distance", "tapered")  # tied rows get the same vote
 # Both were chosen on the working tables of benchmarks/accuracy.py, and neither is sensitive.
 TAPER_REACH = 1.1  # in k-th distances; above 1, so that the last seat keeps a little vote
 CENTRING_RIDGE = 0.06  # of the neighbours' variance: no leaning on directions they hardly span

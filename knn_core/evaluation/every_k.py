@@ -17,7 +17,7 @@ from knn_core.table.leaving_out import LeavingOut, answers_at
 from knn_core.table.tasks import Score
 from knn_core.table.tasks.class_scores import ACCURACY, AUC
 from knn_core.validation import as_classes, as_labels, as_matrix, check_k
-from knn_core.voting import ClassVoters, Voters
+from knn_core.voting import ClassVoters, Voters, crowds_of
 
 MOST_K = 50
 # Fading votes suit a larger k and change slowly with it, and each k costs more to count.
@@ -96,7 +96,10 @@ def k_curve(model: TableModel) -> KCurve:
     voters = model.voters
     (answers,) = held_out.measure(settings, ks[-1], every_answer)
     (own_answers,) = voters.index.search(
-        voters.index.rows[held_out.rows], ks[-1], lambda near: every_answer(voters, near, None)
+        voters.index.rows[held_out.rows],
+        ks[-1],
+        lambda near: every_answer(voters, near, None),
+        crowds_of(voters),
     )
     unseen, seen = (
         np.array([score.of(at_k, truth) for at_k in each.T]) for each in (answers, own_answers)

@@ -113,16 +113,18 @@ def _sample(dataset: Dataset, rows: Integers, size: int) -> Integers:
 
 def _losses(fit: Fit, settings: Settings, rows: Integers) -> dict[Choice, float]:
     """The leave-one-out loss on these rows, for each way of counting votes."""
-    dataset, leaving = fit.dataset, LeavingOut(fit.voters, fit.dataset.groups.ids_of())
-    rows = leaving.affordable(rows, MOST_NEIGHBORS)
+    dataset = fit.dataset
     can_centre = not dataset.classes and fit.voters.index.rows.shape[1] <= MOST_CENTRED_COORDINATES
+    voters = {weights: fit.counting(replace(settings.voting, weights=weights)) for weights in KS}
+    # One search serves every weighting, and centred votes need tied rows listed one by one.
+    leaving = LeavingOut(voters["centered"] if can_centre else fit.voters, dataset.groups.ids_of())
+    rows = leaving.affordable(rows, MOST_NEIGHBORS)
     choices = [
         Choice(settings.metric, settings.scaling, weights, k)
         for weights, ks in KS.items()
         for k in ks
         if k <= max(leaving.largest_k * 2 // 3, 1) and (can_centre or weights != "centered")
     ]
-    voters = {weights: fit.counting(replace(settings.voting, weights=weights)) for weights in KS}
 
     def losses(neighbors: Neighbors, absent: Integers) -> tuple[Array]:
         outcomes = (voters[each.weights].vote(neighbors, each.k, absent) for each in choices)

@@ -15,7 +15,9 @@ import numpy as np
 from knn_core import progress
 from knn_core.arrays import Array, Floats, Integers
 from knn_core.search.copies import Copies, has_many_copies
+from knn_core.search.crowds import FEWEST_POINTS, Crowds, Runs
 from knn_core.search.distance import Metric
+from knn_core.search.pools import Moments
 from knn_core.search.seats import TOLERANCE, Neighbors
 from knn_core.threads import chunks, in_threads, no_fork
 
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
 
 # Boils a block of neighbours down to arrays that have one entry per query.
 Summary = Callable[[Neighbors], tuple[Array, ...]]
+Use = Callable[[Neighbors], Any]
 Finder = Callable[[Floats, Integers, int], Iterator[Neighbors]]
 
 BLOCK_CELLS = 131_072  # queries x neighbours in one block
@@ -50,6 +53,7 @@ class Index:
     def __init__(self, rows: Floats, metric: Metric, tags: Integers | None = None) -> None:
         self.rows = rows
         self.metric = metric
+        self._tags = tags
         self.merged = Copies.among(rows, tags) if has_many_copies(rows) else None
         self.points = rows[self.merged.first_rows] if self.merged else rows
 
@@ -65,33 +69,53 @@ class Index:
         """Each point's value, given values that are equal among a point's rows."""
         return per_row[self.merged.first_rows] if self.merged else per_row
 
-    def search(self, queries: Floats, k: int, summarise: Summary) -> tuple[Array, ...]:
-        """Summarise every query's neighbours, which reach at least to the edge of k seats."""
-        return gather(len(queries), self.blocks(queries, k, summarise))
+    def crowds(self, labels: Moments | None = None) -> Crowds | None:
+        """For `search`. `labels` describes each point's rows, where labels are numbers."""
+        count = len(self.points)
+        if count < FEWEST_POINTS:
+            return None
+        rows = self.merged.counts if self.merged else np.broadcast_to(1, count)
+        tags = np.broadcast_to(0, count) if self._tags is None else self.per_point(self._tags)
+        return Crowds(self.points, self.metric, rows, tags, labels)
+
+    def search(
+        self, queries: Floats, k: int, summarise: Summary, crowds: Crowds | None = None
+    ) -> tuple[Array, ...]:
+        """Summarise every query's neighbours, which reach at least to the edge of k seats.
+
+        A vote needs only the tags and distances of a crowd of tied points. With `crowds`, those
+        may come as a few runs, each under the name of its first point.
+        """
+        return gather(len(queries), self.blocks(queries, k, summarise, crowds))
 
     def blocks(
-        self, queries: Floats, k: int, use: Callable[[Neighbors], Any]
+        self, queries: Floats, k: int, use: Use, crowds: Crowds | None = None
     ) -> Iterator[tuple[Integers, Any]]:
         """Yield each block's query positions and `use(block)`, which runs on a worker thread."""
         k = min(k, len(self.points))
+        waiting: Integers = np.arange(len(queries))
+        if crowds:
+            with no_fork:
+                waiting, runs = crowds.split(queries, k)
+                results = [(some.queries, use(self._pooled(queries, some))) for some in runs]
+            yield from results
         size = min(BLOCK_QUERIES, BLOCK_CELLS // k)
-        if self._screen_pays(len(queries), k):
+        if self._screen_pays(len(waiting), k):
             with no_fork:
                 screen = self._built_screen()
-                order, size = screen.plan(queries, k, size)
+                waiting, size = screen.plan(queries, waiting, k, size)
             find: Finder = partial(self._screened_blocks, screen)
         else:
-            order, size = np.arange(len(queries)), min(size, 4 * BLOCK_CELLS // len(self.points))
+            size = min(size, 4 * BLOCK_CELLS // len(self.points))
             find = self._plain_blocks
-
-        if self.merged and len(queries) >= FEWEST_REPEATED:
+        if self.merged and len(waiting) >= FEWEST_REPEATED:
             find = partial(_once_for_copies, find)
 
         def work(chunk: slice) -> list[tuple[Integers, Any]]:
             with no_fork:
-                return [(block.queries, use(block)) for block in find(queries, order[chunk], k)]
+                return [(block.queries, use(block)) for block in find(queries, waiting[chunk], k)]
 
-        jobs = chunks(len(queries), size)
+        jobs = chunks(len(waiting), size)
         for results in progress.reported(in_threads(work, jobs), len(jobs)):
             yield from results
 
@@ -111,7 +135,7 @@ class Index:
         distances = self.metric.measure(queries[chosen], self.points)
         radius = np.partition(distances, k - 1, axis=1)[:, k - 1 : k]
         width = (distances <= radius * (1 + TOLERANCE) + self.metric.resolution).sum(axis=1).max()
-        points = np.argpartition(distances, width - 1, axis=1)[:, :width]
+        points = np.argpartition(distances, width - 1, axis=1)[:, :width].copy()
         yield self._ranked(queries, chosen, points, np.take_along_axis(distances, points, axis=1))
 
     def _screened_blocks(
@@ -121,16 +145,28 @@ class Index:
             yield self._ranked(queries, chosen[block.queries], block.points, distances)
         _screen_is_loaded.set()
 
+    def _pooled(self, queries: Floats, runs: Runs) -> Neighbors:
+        distances = self.metric.measure(queries[runs.queries], self.points, runs.points)
+        distances[runs.copies == 0] = np.inf
+        order = distances.argsort(axis=1)[:, : np.count_nonzero(runs.copies, axis=1).max()]
+        points, distances, copies = (
+            np.asfortranarray(np.take_along_axis(field, order, axis=1))
+            for field in (runs.points, distances, runs.copies)
+        )
+        distances = self.metric.distances(distances)
+        return Neighbors(queries, runs.queries, points, distances, copies, runs.pools)
+
     def _ranked(
         self, queries: Floats, chosen: Integers, points: Integers, distances: Floats
     ) -> Neighbors:
-        """Sort each query's points by distance. Column-major, as votes work down columns."""
-        points, distances = np.asfortranarray(points), np.asfortranarray(distances)
-        unsorted = np.flatnonzero((distances[:, 1:] < distances[:, :-1]).any(axis=1))
-        if len(unsorted):
-            order = distances[unsorted].argsort(axis=1)
-            points[unsorted] = np.take_along_axis(points[unsorted], order, axis=1)
-            distances[unsorted] = np.take_along_axis(distances[unsorted], order, axis=1)
+        """Sort each query's points by distance. The screen lists most of them in order already."""
+        count, width = distances.shape
+        if (falls := distances[:, 1:] < distances[:, :-1]).any():
+            unsorted = np.flatnonzero(falls.any(axis=1))
+            order = distances[unsorted].argsort(axis=1) + width * unsorted[:, None]
+            points[unsorted], distances[unsorted] = points.take(order), distances.take(order)
+        if 16 * count > width:  # votes work down columns, and NumPy is slow along a short axis
+            points, distances = np.asfortranarray(points), np.asfortranarray(distances)
         distances = self.metric.distances(distances)
         copies = np.isfinite(distances).view(np.int8)
         if self.merged:

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from knn_core.arrays import Array, Floats, Integers
+from knn_core.search.pools import Pools
 
 # Distances and votes this close, relative to their size, count as equal.
 TOLERANCE = 1e-9
@@ -25,6 +26,7 @@ class Neighbors:
     points: Integers  # (queries, width)
     distances: Floats  # (queries, width)
     copies: Integers  # (queries, width)
+    pools: Pools | None = None  # if given, a point may stand for a run of these: see `Index.search`
 
     def radius(self, k: int) -> Floats:
         """Each query's k-th smallest distance."""
@@ -64,7 +66,8 @@ class Neighbors:
         gone = self.copies == 0
         fields: tuple[Array, ...] = self.points, self.distances, self.copies
         if gone[:, 0].all() and not gone[:, 1 : k + 1].any():
-            return type(self)(self.batch, self.queries, *(field[:, 1:] for field in fields))
+            points, distances, copies = (field[:, 1:] for field in fields)
+            return replace(self, points=points, distances=distances, copies=copies)
         reached = ~gone & (self.distances <= self.radius(k)[:, None] * (1 + TOLERANCE))
         order = gone.argsort(axis=1, kind="stable")[:, : reached.sum(axis=1).max()]
         points, distances, copies = (
@@ -76,7 +79,8 @@ class Neighbors:
     def only(self, chosen: Integers) -> Self:
         """The neighbours of some of the queries."""
         fields: tuple[Array, ...] = self.queries, self.points, self.distances, self.copies
-        return type(self)(self.batch, *(field.T.take(chosen, axis=-1).T for field in fields))
+        queries, points, distances, copies = (field.T.take(chosen, axis=-1).T for field in fields)
+        return type(self)(self.batch, queries, points, distances, copies, self.pools)
 
     @cached_property
     def _rows_so_far(self) -> Integers:

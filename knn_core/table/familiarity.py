@@ -94,10 +94,12 @@ def _usual_distance(fit: "Fit") -> float:
 
     def reach(neighbors: Neighbors) -> tuple[Array]:
         differs = (neighbors.distances > 0) & (neighbors.copies > 0)
-        near = differs & (differs.cumsum(axis=1) <= rank)
+        points = differs if index.merged else differs * neighbors.copies  # a run is many points
+        near = differs & (points.cumsum(axis=1) - points < rank)
         return (np.where(near, neighbors.distances, 0).max(axis=1),)
 
-    (distances,) = index.search(index.rows[fit.dataset.shuffled[:REFERENCE_ROWS]], rank + 8, reach)
+    rows = index.rows[fit.dataset.shuffled[:REFERENCE_ROWS]]
+    (distances,) = index.search(rows, rank + 8, reach, None if index.merged else fit.voters.crowds)
     if not distances.any():
         return np.inf
     return float(np.quantile(distances[distances > 0], 0.99, method="higher")) * (1.05 + 5 / count)

@@ -72,7 +72,7 @@ class LeftOut(HeldOut):
             absent = self.rows[neighbors.queries]
             return measure(voters, leaving.others(neighbors, absent, depth), absent)
 
-        return self.search.search(depth + leaving.extra_depth, summarise)
+        return self.search.search(depth + leaving.extra_depth, summarise, leaving.crowds(voters))
 
 
 class FittedFold(NamedTuple):

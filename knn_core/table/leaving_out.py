@@ -6,8 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from knn_core.arrays import Array, Integers
-from knn_core.search import Neighbors
-from knn_core.voting import Voters
+from knn_core.search import Crowds, Neighbors
+from knn_core.search.copies import fingerprints
+from knn_core.voting import Voters, crowds_of
 
 # From a block of rows' neighbours and those rows' numbers, to arrays with an entry per row.
 Measure = Callable[[Neighbors, Integers], tuple[Array, ...]]
@@ -19,11 +20,16 @@ class LeavingOut:
     def __init__(self, voters: Voters, groups: Integers | None = None) -> None:
         self.voters, self._groups = voters, groups
         self.extra_depth, self.largest_k = 1, len(voters.labels) - 1
+        self._groups_are_copies = True
         if groups is not None:
             points = voters.index.point_of(np.arange(len(groups)))
             self._pairs, self._pair_sizes = np.unique_counts(self._paired(groups, points))
             self.extra_depth = int(np.bincount(self._pairs // len(groups)).max())
             self.largest_k = len(groups) - int(np.bincount(groups).max())
+            member = np.empty(len(groups), np.intp)
+            member[groups] = np.arange(len(groups))
+            hashes = fingerprints(voters.index.rows)
+            self._groups_are_copies = np.array_equal(hashes, hashes[member[groups]])
 
     def affordable(self, rows: Integers, neighbors: int) -> Integers:
         """The first of these rows: fewer where large groups make each search a deep one."""
@@ -37,7 +43,13 @@ class LeavingOut:
             absent = rows[neighbors.queries]
             return measure(self.others(neighbors, absent, k), absent)
 
-        return index.search(index.rows[rows], k + self.extra_depth, summarise)
+        return index.search(
+            index.rows[rows], k + self.extra_depth, summarise, self.crowds(self.voters)
+        )
+
+    def crowds(self, voters: Voters) -> Crowds | None:
+        """None if a run could hide a row of the query's own group. It never hides a copy."""
+        return crowds_of(voters) if self._groups_are_copies else None
 
     def others(self, neighbors: Neighbors, absent: Integers, k: int) -> Neighbors:
         """What is left of neighbours that were searched to `k + extra_depth`."""

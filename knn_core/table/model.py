@@ -22,7 +22,7 @@ from knn_core.table.settings import Settings
 from knn_core.table.tasks import Trial
 from knn_core.table.verdicts import Cause, Judgements, Verdict, depth_for
 from knn_core.validation import check_k
-from knn_core.voting import Outcome, Voters
+from knn_core.voting import Outcome, Voters, crowds_of
 
 FEWEST_TO_DOUBT = 20  # fewer rows cannot show that a model is good, or that it is not
 
@@ -126,7 +126,10 @@ class TableModel:
     def vote(self, points: Floats) -> Outcome:
         """The bare outcome for points of this model's space."""
         voters, k = self.voters, self.settings.k
-        return voters.outcome(*voters.index.search(points, k, lambda near: voters.vote(near, k)))
+        arrays = voters.index.search(
+            points, k, lambda near: voters.vote(near, k), crowds_of(voters)
+        )
+        return voters.outcome(*arrays)
 
     def trial(self) -> Trial:
         """What this model answers for training rows that are held out."""
@@ -189,9 +192,9 @@ class TableModel:
             return *outcome.brief(), *judgements
 
         if keep:
-            arrays = batch.search.search(depth, summarise)
+            arrays = batch.search.search(depth, summarise, crowds_of(voters))
         else:
-            arrays = voters.index.search(batch.points, depth, summarise)
+            arrays = voters.index.search(batch.points, depth, summarise, crowds_of(voters))
         size = len(voters.outcome._fields)
         return voters.outcome(*arrays[:size]), Judgements(*arrays[size:]) if verdicts else None
 

@@ -105,6 +105,13 @@ def test_screening_on_principal_components_is_exact(path, spoil):
     assert_seats_are_exact(values[:12_185], values[12_180:], 6, 2)
 
 
+@pytest.mark.parametrize("columns", [3, 20])
+def test_far_queries_still_get_few_candidates(columns):
+    X, Q = (np.random.default_rng(rows).normal(size=(rows, columns)) for rows in (3000, 30))
+    Q[:, 0] = 1e6
+    assert max(block.counts.max() for block in Screen(X, Metric()).candidates(Q, 5)) < 50
+
+
 def test_queries_off_the_principal_components_still_get_few_candidates():
     X, Q = (latent(np.random.default_rng(rows), rows, 64) for rows in (12_200, 30))
     blocks = Screen(X, Metric()).candidates(Q, 5)

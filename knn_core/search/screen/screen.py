@@ -11,6 +11,7 @@ inside it.
 import math
 import threading
 from collections.abc import Iterator
+from enum import IntEnum, auto
 
 import numpy as np
 
@@ -30,13 +31,21 @@ STEEPEST_POWER = 8  # above it powers overflow, and the largest gap is a close f
 # With fewer columns, scaling a product costs more than it saves. With more, float32 cannot sum a
 # row's length well enough to keep its integers in range.
 ROUNDED_WIDTHS = range(12, 100_000)
+BLURRING_SLACK = 1e-3  # of the table's spread: about the gap between neighbours in a large one
 FEW_QUERIES = 8  # measuring every point for this many is quicker than building another screen
 
 
+class Grade(IntEnum):
+    """Ways to hold the points, from the quickest to the finest."""
+
+    PROJECTED = auto()
+    ROUNDED = auto()
+    SINGLE = auto()
+    DOUBLE = auto()
+
+
 class Screen:
-    def __init__(
-        self, points: Floats, metric: Metric, *, may_project: bool = True, may_round: bool = True
-    ) -> None:
+    def __init__(self, points: Floats, metric: Metric, quickest: Grade = Grade.PROJECTED) -> None:
         self._points, self._metric = np.ascontiguousarray(points), metric
         points = self._points
         self._finer: Screen | None = None
@@ -48,11 +57,11 @@ class Screen:
         spread = max((spreads[len(sample) // 2], *metric.category_gaps)) or 1.0
         self._unit = 2.0 ** -max(math.frexp(spread)[1], -900)
 
-        may_round = may_round and metric.is_euclidean
+        may_round = quickest <= Grade.ROUNDED and metric.is_euclidean
         self._projection, worth_sorting = None, True
         if may_round and points.shape[1] in ROUNDED_WIDTHS and len(points) >= SAMPLE:
             survey = Survey.of(points, self._centre, self._unit)
-            if may_project:
+            if quickest == Grade.PROJECTED:
                 self._projection = Projection.if_it_pays(
                     survey, len(points), self._centre, self._unit
                 )
@@ -67,21 +76,25 @@ class Screen:
             self._units = np.append(np.full(self._numbers, self._unit), codes + 1)
         self._is_rounded = may_round and points.shape[1] in ROUNDED_WIDTHS
         self._floor_only = bool(self._projection) or metric.power not in (1, 2, math.inf)
-        self._grow(points, worth_sorting)
+        self._grow(points, worth_sorting, quickest)
 
-    def plan(self, queries: Floats, k: int, largest_job: int) -> tuple[Integers, int]:
-        """An order that puts nearby queries together, and how many of them make one job."""
-        if len(queries) <= scan.GROUP:
-            return np.arange(len(queries)), largest_job
+    def plan(
+        self, queries: Floats, chosen: Integers, k: int, largest_job: int
+    ) -> tuple[Integers, int]:
+        """The chosen queries with nearby ones together, and how many of them make one job."""
+        count = len(chosen)
+        if count <= scan.GROUP:
+            return chosen, largest_job
         homes = np.concatenate(
             [
                 tree.home_leaves(self._splits, self._placed(queries[chunk]))
                 for chunk in chunks(len(queries), LISTED_CELLS // queries.shape[1])
             ]
-        )
+        )[chosen]
         # NumPy sorts 16-bit keys by radix, in linear time.
         leaves, width = len(self._tree.leaves), len(self._origin)
         keys = (homes >> max(leaves.bit_length() - 16, 0)).astype(np.uint16)
+        in_order = chosen[np.argsort(keys, kind="stable")]
         # With few columns the tree skips nearly every leaf, however many there are.
         gaps_per_query = min(leaves, 2 ** min(width, 30)) * width * tree.LEAF
         size = min(
@@ -89,11 +102,11 @@ class Screen:
             GAPS_PER_JOB // gaps_per_query,
             LISTED_CELLS // queries.shape[1],
         )
-        if len(queries) * (gaps_per_query + 5000 * k) < SMALLEST_SHARED_JOB:
-            return np.argsort(keys, kind="stable"), largest_job
-        rounds = math.ceil(len(queries) / max(size, scan.GROUP) / thread_count())
-        size = 4 * math.ceil(len(queries) / (4 * rounds * thread_count()))  # scanned in fours
-        return np.argsort(keys, kind="stable"), min(size, largest_job)
+        if count * (gaps_per_query + 5000 * k) < SMALLEST_SHARED_JOB:
+            return in_order, largest_job
+        rounds = math.ceil(count / max(size, scan.GROUP) / thread_count())
+        size = 4 * math.ceil(count / (4 * rounds * thread_count()))  # scanned in fours
+        return in_order, min(size, largest_job)
 
     def measured(self, queries: Floats, k: int) -> Iterator[tuple[Candidates, Floats]]:
         """Yield blocks of candidates with their true distances, which are infinite for padding."""
@@ -108,7 +121,9 @@ class Screen:
         request, everyone = self._request(queries, k), np.arange(len(queries))
         # A projection or rounding can let too many points through: for a query far off the
         # principal components, say, or in a tight cluster far from the centre.
-        is_coarse = self._is_rounded or self._projection
+        # So can float32, for a query far from every point.
+        is_blurred = self._dtype == np.float32 and request.slacks.max() > BLURRING_SLACK
+        is_coarse = self._is_rounded or self._projection or is_blurred
         most = max(len(self._points) // MEASURING_COST, 4 * k + 400) if is_coarse else math.inf
         if self._floor_only:
             request = self._with_measured_limits(request, queries, most)
@@ -126,7 +141,7 @@ class Screen:
                 return distances
         return self._metric.measure(queries, self._points, which)
 
-    def _grow(self, points: Floats, worth_sorting: bool) -> None:
+    def _grow(self, points: Floats, worth_sorting: bool, quickest: Grade) -> None:
         gaps = self._metric.category_gaps
         numbers = points.shape[1] - len(gaps)
         caps = np.append(np.full(numbers, np.inf), np.multiply(gaps, self._unit))
@@ -138,18 +153,20 @@ class Screen:
             self._tree = tree.grow_rounded(points, self._splits, self._origin, self._units[0])
             self._rounding = bounds.rounding_error(self._tree.rounded, numbers)
         else:
-            precision = np.float64 if self._blurred_by_float32(points, numbers) else np.float32
+            is_double = quickest == Grade.DOUBLE or self._blurred_by_float32(points, numbers)
+            precision = np.float64 if is_double else np.float32
             self._tree = tree.grow(points, self._splits, self._origin, self._units, precision)
         self._dtype = self._tree.boxes.dtype.type
         kind, power = (Kind.PRODUCTS, 2) if self._is_rounded else _formula_for(self._metric.power)
         self._formula = Formula(kind.value, self._dtype(power), numbers, caps.astype(self._dtype))
 
     def _finer_screen(self) -> "Screen":
-        """The screen without its projection; failing that, without rounding."""
+        if self._projection:
+            grade = Grade.ROUNDED
+        else:
+            grade = Grade.SINGLE if self._is_rounded else Grade.DOUBLE
         with self._building:
-            self._finer = self._finer or Screen(
-                self._points, self._metric, may_project=False, may_round=bool(self._projection)
-            )
+            self._finer = self._finer or Screen(self._points, self._metric, grade)
         return self._finer
 
     def _placed(self, queries: Floats) -> Floats:
