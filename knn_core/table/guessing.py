@@ -36,6 +36,9 @@ def complete(
     if name is not None and name in own and _is_still_the_label(name, chosen):
         with_label = {other: guess for other, guess in kept.with_label.items() if other in own}
         rivals = () if name in chosen else kept.rivals
+        label = next(column for column in table if column.name == name)
+        new = [column for column in table if column.name not in kept.own]
+        with_label = _recodings(new, label, own) | with_label
     else:
         choice = _find_label(table, own, chosen, declared)
         with_label, rivals = _guess_with_label(choice, table, own, chosen, declared), choice.rivals
@@ -99,12 +102,7 @@ def _guess_with_label(
         guesses = dict.fromkeys(seconds, Guess(Role.IGNORED, Reason.SECOND_LABEL))
     guesses[label.name] = Guess(Role.LABEL, choice.reason)
 
-    if holds_classes(label):
-        for column in free:
-            is_used = own[column.name].role in (Role.FEATURE, Role.GROUP)
-            if is_used and column.name not in guesses and is_recoding(column, label):
-                guesses[column.name] = Guess(Role.IGNORED, Reason.RECODED_LABEL)
-
+    guesses = _recodings(free, label, own) | guesses
     roles = {name: guess.role for name, guess in {**own, **guesses}.items()} | dict(chosen)
     spare = [column for column in free if column is not label and column.filled]
     if spare and Role.FEATURE not in roles.values():
@@ -118,6 +116,18 @@ def _guess_with_label(
         )
         guesses[best.name] = Guess(Role.FEATURE, Reason.ONLY_FEATURE)
     return guesses
+
+
+def _recodings(
+    columns: list[Profile], label: Profile, own: Mapping[str, Guess]
+) -> dict[str, Guess]:
+    """Those of the columns that would give the label away."""
+    used = [c for c in columns if own[c.name].role in (Role.FEATURE, Role.GROUP)]
+    return {
+        column.name: Guess(Role.IGNORED, Reason.RECODED_LABEL)
+        for column in used
+        if column is not label and holds_classes(label) and is_recoding(column, label)
+    }
 
 
 def _label_candidates(free: list[Profile], own: Mapping[str, Guess]) -> list[Profile]:

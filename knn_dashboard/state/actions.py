@@ -139,15 +139,11 @@ def set_settings(work: Work, settings: Settings, undoing: Message | None = None)
 
 
 def _with_settings(now: Snapshot, settings: Settings) -> Snapshot:
-    """The queries keep up with the features, and tuned weights go with the label they were for."""
+    """The queries keep up with the label and the features."""
     settings.check()
     snapshot = replace(now, workspace=replace(now.workspace, settings=settings).settled())
-    if snapshot.workspace.guesses.label != now.workspace.guesses.label:
-        weights = dict(settings.column_weights.items() - now.tuned_weights.items())
-        snapshot = snapshot.with_workspace(settings=replace(settings, column_weights=weights))
-        snapshot = replace(snapshot, tuned_weights={})
-        if snapshot.supplied:
-            return with_supplied_queries(snapshot)
+    if snapshot.supplied and snapshot.workspace.guesses.label != now.workspace.guesses.label:
+        return with_supplied_queries(snapshot)
     if snapshot.query_origin:
         return snapshot
     queries = snapshot.workspace.queries

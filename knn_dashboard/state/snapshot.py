@@ -51,8 +51,7 @@ class Snapshot:
     test: Origin | None = None
     supplied: Supplied | None = None
     first_names: Mapping[str, str] = field(default_factory=dict)  # of renamed columns, for a reset
-    tuned_weights: Mapping[str, float] = field(default_factory=dict)  # they suit one label only
-    role_before_grouping: Mapping[str, str] = field(default_factory=dict)  # if it was a choice
+    role_before_grouping: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod
     def of_sample(cls, name: str) -> Self:
@@ -84,8 +83,11 @@ class Snapshot:
             ),
             test=test and replace(test, frame=renamed(test.frame, following(test.frame, names))),
             first_names=first_names | moved,
-            tuned_weights=_rekeyed(self.tuned_weights, names),
-            role_before_grouping=_rekeyed(self.role_before_grouping, names),
+            role_before_grouping={
+                names[name]: role
+                for name, role in self.role_before_grouping.items()
+                if name in names
+            },
         )
 
     def has_edits(self, table: str) -> bool:
@@ -126,7 +128,3 @@ def renamed(frame: pd.DataFrame, names: Mapping[str, str]) -> pd.DataFrame:
     if PERCENT_COLUMNS in frame.attrs:
         frame.attrs[PERCENT_COLUMNS] = [names.get(n, n) for n in frame.attrs[PERCENT_COLUMNS]]
     return frame
-
-
-def _rekeyed(by_column: Mapping[str, Any], names: Mapping[str, str]) -> dict[str, Any]:
-    return {names[name]: value for name, value in by_column.items() if name in names}

@@ -67,7 +67,8 @@ def take_upload(work: Work, table: str, upload: Upload) -> None:
         work.go_to(Message("Take back the test file"), replace(work.now, test=test))
     elif table == "queries":
         origin = _read(upload, work.workspace.training)
-        work.go_to(Message("Take back the query upload"), _with_query_file(work.now, origin))
+        snapshot = _asked_by_queries(_with_query_file(work.now, origin))
+        work.go_to(Message("Take back the query upload"), snapshot)
         work.chosen_query = 0
     elif upload.is_reread:
         snapshot = _as_read_again(work.now, _read_training(upload))
@@ -141,13 +142,24 @@ def _as_read_again(now: Snapshot, origin: Origin) -> Snapshot:
     return snapshot.with_columns(renamed(training, names), names)
 
 
-def _sheet(origin: Origin) -> str | None:
-    return origin.reading.sheet if origin.reading else None
+def _sheet(origin: Origin) -> tuple[str | None, bool] | None:
+    """Which sheet was read, and which way round."""
+    return (origin.reading.sheet, origin.reading.transpose) if origin.reading else None
 
 
 def _with_query_file(snapshot: Snapshot, origin: Origin) -> Snapshot:
     queries = _named_like(origin.frame, snapshot)
     return replace(snapshot.with_workspace(queries=queries), query_origin=origin, supplied=None)
+
+
+def _asked_by_queries(snapshot: Snapshot) -> Snapshot:
+    """The one column that the queries lack is what they ask for, unless a label is chosen."""
+    workspace = snapshot.workspace.asking_for(snapshot.workspace.queries)
+    if workspace.guesses.label != snapshot.workspace.guesses.label:
+        workspace = replace(
+            workspace, settings=replace(workspace.settings, positive=None, cutoff=None)
+        )
+    return replace(snapshot, workspace=workspace)
 
 
 def _with_fitting_queries(snapshot: Snapshot, before: Snapshot) -> Snapshot:
@@ -160,12 +172,13 @@ def _with_fitting_queries(snapshot: Snapshot, before: Snapshot) -> Snapshot:
     if origin and origin.upload and not before.has_edits("queries"):
         with suppress(KNNError):  # an unedited file is read again, in the light of the new table
             snapshot = _with_query_file(snapshot, _read(origin.upload, snapshot.workspace.training))
-    finder = NameFinder(snapshot.workspace.queries.columns)
-    features = [c.name for c in snapshot.workspace.columns() if c.role is Role.FEATURE]
+    asked = _asked_by_queries(snapshot)
+    finder = NameFinder(asked.workspace.queries.columns)
+    features = [c.name for c in asked.workspace.columns() if c.role is Role.FEATURE]
     found = np.mean([finder.find(name) is not None for name in features] or [False])
     # A file that lacks a few features is still meant for this table. Typed rows are left over.
     if is_theirs and len(queries) and found >= (0.5 if origin else 1):
-        return snapshot
+        return asked
     without = snapshot.with_workspace(queries=snapshot.workspace.training.iloc[:0])
     return with_supplied_queries(replace(without, query_origin=None))
 

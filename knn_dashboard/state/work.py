@@ -84,10 +84,7 @@ class Work:
         self.go_to(undoing, self.now.with_workspace(**fields))
 
     def take_tuning(self, settings: Settings) -> None:
-        weights, before = settings.column_weights, self.settings.column_weights
-        tuned = {name: weight for name, weight in weights.items() if weight != before.get(name)}
-        now = replace(self.now, tuned_weights={**self.now.tuned_weights, **tuned})
-        self.go_to(Message("Take back the tuning"), now.with_workspace(settings=settings))
+        self.change(Message("Take back the tuning"), settings=settings)
 
     def go_to(self, undoing: Message, snapshot: Snapshot) -> None:
         """Every action ends here, so whatever it left to be guessed is guessed once, and kept."""

@@ -10,7 +10,7 @@ from knn_dashboard.state.analysis import Analysis
 from knn_dashboard.state.sample_words import follow_language
 from knn_dashboard.state.session import Visitor, current_visitor, start_warming
 from knn_dashboard.state.work import Work
-from knn_dashboard.views import language, restoring
+from knn_dashboard.views import language, navigation, restoring
 from knn_dashboard.views.classify import tab as classify
 from knn_dashboard.views.columns import reading
 from knn_dashboard.views.columns import tab as columns
@@ -25,12 +25,12 @@ from knn_dashboard.views.sidebar import sharing
 from knn_dashboard.views.widgets import action
 
 TABS = {
-    "Classify": classify.show,
-    "Columns": columns.show,
-    "Evaluate": evaluate.show,
-    "How it works": how.show,
+    "classify": classify.show,
+    "columns": columns.show,
+    "evaluate": evaluate.show,
+    "how": how.show,
 }
-READING = "Reading the file"
+READING = Message("Reading the file")
 
 
 def show() -> None:
@@ -68,15 +68,10 @@ def _take_changes(visitor: Visitor) -> None:
 def _draw(analysis: Analysis) -> None:
     work = analysis.work
     with st.sidebar:
-        source = sidebar.begin()
-        suggestion = sidebar.show(analysis, source)
+        suggestion = sidebar.show(analysis)
         language.switch()
-    for tab, view in zip(
-        st.tabs(list(TABS), key="tab", on_change="rerun"), TABS.values(), strict=True
-    ):
-        if tab.open:
-            with tab:
-                view(analysis)
+    with navigation.show():
+        TABS[navigation.open_tab()](analysis)
     download_guard()
     unload_guard(unsaved=work.is_unsaved)
     with suggestion:

@@ -63,7 +63,7 @@ def test_a_double_click_resets_the_zoom_and_closing_a_menu_adds_no_query(app):
 
 def test_a_clicked_query_is_chosen_and_in_view_among_many(app):
     app.upload("training_upload", clusters(40, 2))
-    app.upload("query_upload", clusters(120, 2))
+    app.upload("query_upload", clusters(120, 2).assign(m0=0.5, m1=0.5))
     app.click_chart(0.123, 2.5)
     chosen = app["predictions"].locator("tr[aria-current]")
     expect(chosen.locator("td").first).to_have_text("121")

@@ -10,7 +10,7 @@ from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, precondition, rule
 
-from knn_core import KNNError
+from knn_core import KNNError, tune
 from knn_dashboard.state import actions, editing, sources
 from knn_dashboard.state.snapshot import Upload
 from knn_dashboard.state.work import Work
@@ -165,14 +165,33 @@ def test_a_column_renamed_to_a_dropped_ones_name_takes_its_queries_along(is_uplo
     assert work.workspace.queries.to_dict("records") == [{"len": 1.5, "len_fixed": 9.5}]
 
 
-def test_a_new_label_clears_tuned_weights_and_keeps_the_visitors_own(work):
+def test_a_new_label_keeps_the_visitors_weights_and_has_none_from_tuning(work):
     weigh(work, "deck", 2)
-    work.take_tuning(replace(work.settings, column_weights={"deck": 2, "fare": 0.2, "age": 0}))
-    actions.rename_column(work, "age", "years")
-    actions.rename_column(work, "Survived", "Lived")
-    assert len(work.settings.column_weights) == 3
+    work.take_tuning(tune(work.workspace.model()).settings)
     actions.set_roles(work, {"port": "label"})
     assert work.settings.column_weights == {"deck": 2}
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_the_column_that_the_queries_lack_is_the_label_unless_one_is_chosen(order):
+    work = Work()
+    for table, frame in [("training", voyage()), ("queries", voyage(4).drop(columns="age"))][
+        ::order
+    ]:
+        upload(work, table, frame)
+    assert (work.workspace.model().target_, len(labels(work))) == ("age", 4)
+    actions.set_roles(work, {"age": "label"})
+    upload(work, "queries", voyage(4).drop(columns="fare"))
+    assert work.workspace.model().target_ == "age"
+
+
+def test_a_reset_does_not_bring_back_the_labels_copy_as_a_feature():
+    work = Work()
+    upload(work, "training", voyage().assign(copy=lambda frame: frame["Survived"] + 7))
+    actions.set_roles(work, {"Survived": "label"})
+    actions.drop_column(work, "copy")
+    actions.reset_training(work)
+    assert choices(work)["copy"][0] == "ignored"
 
 
 def test_a_new_column_changes_no_answer_until_it_is_filled(work):

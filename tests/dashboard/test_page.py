@@ -1,4 +1,5 @@
 import json
+from urllib.parse import parse_qsl, urlsplit
 
 import numpy as np
 import pandas as pd
@@ -9,14 +10,15 @@ from streamlit.testing.v1.util import patch_config_options
 
 from knn_core.samples import SAMPLES
 from knn_dashboard.state import session
-from knn_dashboard.views.layout import TABS
+from knn_dashboard.views.navigation import TITLES
 from tests.conftest import ROOT
 from tests.tables import clusters, mixed, workbook
 
 
 class Page:
-    def __init__(self):
+    def __init__(self, parameters=()):
         self.test = AppTest.from_file(ROOT / "app.py", default_timeout=60)
+        self.test.query_params.update(parameters)
         self.held = {}
         self.run()
 
@@ -74,7 +76,7 @@ class Page:
         """Open everything, and have Plotly check every figure."""
         folds = ["why fold", "features fold", "votes fold", "share fold", "table_menu"]
         self.held |= dict.fromkeys(folds, True)
-        for tab in reversed(TABS):
+        for tab in reversed(TITLES.values()):
             for data in self.run(tab=tab).components().values():
                 if "spec" in data:
                     spec = data["spec"]
@@ -270,6 +272,87 @@ def test_reading_guesses_and_column_choices_can_be_overruled(page):
     )
     page.set("selectbox", "read_training_header", 0)
     assert len(page.workspace.training) == 3
+
+
+def test_a_new_sheet_has_its_own_header_and_asks_before_edits_go(page):
+    one = [["Assay"], [], ["x", "y"], [1.5, "a"], [2, "b"], [3, "b"]]
+    two = [["u", "kind"], [1.5, "c"], [2, "d"], [3, "c"], [4, "d"]]
+    page.upload("training_upload", workbook(one=one, two=two))
+    page.set("selectbox", "read_training_sheet", "one").run(tab="Columns")
+    page.set("selectbox", "read_training_header", 3).run(tab="Classify")
+    page.edit("training_table", {0: {"x": "9"}}).set("selectbox", "read_training_sheet", "two")
+    assert "replaces the cells that you edited" in page.text()
+    assert page.click("keep_edits_training").workspace.training["x"][0] == 9
+    page.set("selectbox", "read_training_sheet", "two").click("reread_training")
+    assert (list(page.workspace.training), len(page.workspace.training)) == (["u", "kind"], 4)
+
+
+def test_an_unsure_label_is_asked_about_until_it_is_chosen(page):
+    page.upload("training_upload", clusters(40, 4).drop(columns="kind"))
+    rival = page.workspace.guesses.rivals[0]
+    assert page.click("likely_label_1").workspace.settings.target == rival
+    assert not [button for button in page.test.button if "likely_label" in button.key]
+
+
+def test_a_missing_value_code_can_be_read_literally(page):
+    heights = [-999, -999, *range(150, 196)]
+    page.upload("training_upload", pd.DataFrame({"height": heights, "kind": [*"ab"] * 24}))
+    assert "looks like a code for a missing value" in page.text()
+    assert "looks like a code" not in page.set("checkbox", "literal_height", True).text()
+    assert page.workspace.dataset().features[0].values[0] == -999
+
+
+def test_a_sideways_table_is_turned_from_the_first_screen(page):
+    table = clusters(12, 300).rename(index="sample {}".format).rename(columns="gene {}".format)
+    page.upload("training_upload", table.T.to_csv().encode())
+    page.set("checkbox", "read_training_transpose", True)
+    assert (len(page.workspace.training), page.workspace.model().target_) == (12, "gene kind")
+
+
+def test_a_typed_query_is_chosen_and_rows_typed_past_the_end_keep_their_numbers(page):
+    page.edit("query_table", {3: {"alcohol": "13.3", "color intensity": "5"}, 6: {"alcohol": None}})
+    rows = page.components()["prediction_rows"]["rows"]
+    assert [row["look"] for row in rows] == ["", "", "", "chosen"]
+    assert page.answers()[3] == "Pinot Noir"
+
+
+@pytest.mark.parametrize(
+    ("training", "typed"),
+    [
+        (b"x,kind\n0.1,low\n0.2,low\n0.9,high\n", "85%"),
+        (b"x;kind\n200,5;low\n300,5;low\n1300,5;high\n", "1.250"),
+    ],
+)
+def test_a_typed_query_is_read_by_the_training_column(page, training, typed):
+    page.upload("training_upload", training).set("slider", "k", 1)
+    assert page.edit("query_table", {0: {"x": typed}}).answers() == ["high"]
+
+
+def test_just_changed_does_not_outlive_its_queries(page):
+    page.upload("training_upload", clusters()).upload("query_upload", clusters(9))
+    assert page.set("segmented_control", "prediction_filter", "changed").answers() == []
+    assert len(page.upload("query_upload", clusters(8)).answers()) == 8
+
+
+def test_a_typed_tables_chart_fits_its_values(page):
+    page.set("selectbox", "sample", "Start an empty table")
+    rows = [{"x": "0.02", "y": "0.03", "label": "A"}, {"x": "0.04", "y": "0.01", "label": "B"}]
+    spec = page.edit("training_table", added=rows).components()["chart"]["spec"]
+    assert json.loads(spec)["layout"]["xaxis"]["range"][1] < 0.1
+
+
+def test_undo_says_when_it_has_forgotten_steps(page, monkeypatch):
+    monkeypatch.setattr("knn_dashboard.state.work.Work._remembered_cells", lambda _: np.inf)
+    page.edit("training_table", {0: {"alcohol": "1"}}).edit("query_table", {0: {"alcohol": "2"}})
+    assert "Undo can now take back only 1 step" in page.text()
+
+
+def test_a_link_carries_the_tab_and_the_chosen_query(page):
+    page.edit("query_table", {1: {"alcohol": "13"}}).run(tab="How it works", **{"share fold": True})
+    address = urlsplit(page.test.sidebar.code[0].value)
+    other = Page(dict(parse_qsl(address.query)))
+    assert other.test.session_state["analysis"].work.chosen_query == 1
+    assert "step_table" in other.components()
 
 
 def test_a_number_label_switches_the_product_and_back(page):

@@ -4,7 +4,7 @@ import streamlit as st
 
 from knn_core.messages import Message, joined, plural, quoted, tr
 from knn_dashboard.state.analysis import Analysis
-from knn_dashboard.views.classify import map_panel, neighbors, predictions, tables, why
+from knn_dashboard.views.classify import map_panel, neighbors, predictions, questions, tables, why
 from knn_dashboard.views.internals.lookahead import Lookahead
 from knn_dashboard.views.messages import caption, ignoring_errors, progress_bar
 from knn_dashboard.views.widgets import title_bar, undo_button
@@ -36,6 +36,7 @@ def show(analysis: Analysis) -> None:
             with st.container(key="settings_line"):
                 caption(_settings_line(analysis))
             undo_button()
+        questions.show(analysis)
         with ignoring_errors(), progress_bar(PREDICTING):
             analysis.predictions()
     if PREDICTING in analysis.work.stopped:

@@ -12,6 +12,7 @@ from knn_dashboard.state import actions
 from knn_dashboard.state.analysis import Analysis
 from knn_dashboard.state.snapshot import Supplied
 from knn_dashboard.state.work import Work
+from knn_dashboard.views.columns import codes
 from knn_dashboard.views.internals.grid import Edit, grid
 from knn_dashboard.views.messages import caption, ignoring_errors, markdown
 from knn_dashboard.views.widgets import action, title_bar, uploader
@@ -27,7 +28,7 @@ def query_source(analysis: Analysis, *, is_folded: bool) -> None:
             _other_queries(analysis, is_folded=is_folded)
         uploader(tr("Upload query rows"), "query_upload", "queries", is_small=True)
     reading = work.now.query_origin and work.now.query_origin.reading
-    if reading:
+    if reading and reading.notices:
         _notices(reading.notices, "query notices")
 
 
@@ -92,21 +93,26 @@ def training_notices(analysis: Analysis) -> None:
                 len(work.steps),
             )
         )
-    _notices(analysis.notices(), "training notices")
+    with _notices(analysis.notices(), "training notices"):
+        codes.show(analysis)
     if credit := work.workspace.sample and SAMPLES[work.workspace.sample].credit:
         caption(Message("Data: {credit}", credit=credit))
 
 
-def _notices(found: Sequence[str], key: str) -> None:
-    """One notice is shown as it is; more are folded away."""
-    if len(found) == 1:
-        caption(found[0])
-    elif found:
-        title = tr("{count:,} notes on how this table was read", count=len(found))
-        lines = [f"- {markdown(line)}" for line in found[:MOST_NOTICES]]
-        if len(found) > MOST_NOTICES:
-            lines.append("- …")
-        st.expander(title, key=key, type="compact").caption("\n".join(lines))
+def _notices(found: Sequence[str], key: str) -> DeltaGenerator:
+    """One notice is shown as it is; more are folded away. Returns the place that they are in."""
+    if len(found) < 2:
+        place = st.container()
+        for notice in found:
+            place.caption(markdown(notice))
+        return place
+    lines = [f"- {markdown(line)}" for line in found[:MOST_NOTICES]]
+    if len(found) > MOST_NOTICES:
+        lines.append("- …")
+    title = tr("{count:,} notes on how this table was read", count=len(found))
+    place = st.expander(title, key=key, type="compact")
+    place.caption("\n".join(lines))
+    return place
 
 
 def _table_menu(work: Work) -> None:

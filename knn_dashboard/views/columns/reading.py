@@ -52,6 +52,18 @@ def sheet_choice(work: Work, table: str, upload: Upload, reading: Table) -> None
         st.selectbox(tr("Sheet"), reading.sheets, **choice)
 
 
+def sideways_choice(work: Work, table: str, upload: Upload, reading: Table) -> None:
+    def turn(is_sideways: bool) -> None:
+        options = {**upload.options, "transpose": is_sideways}
+        sources.queue_reread(work, table, replace(upload, options=options, is_reread=True))
+
+    st.checkbox(
+        tr("Samples are columns"),
+        help=tr("Turns the table, for a file with a column for each sample, as gene tables have."),
+        **bound(f"read_{table}_transpose", reading.transpose, turn),
+    )
+
+
 def overrides(work: Work, table: str, upload: Upload, reading: Table | None) -> None:
     """`reading` is None for a file that could not be read."""
     if reading and reading.format == "parquet":
@@ -79,10 +91,15 @@ def overrides(work: Work, table: str, upload: Upload, reading: Table | None) -> 
             sheet_choice(work, table, upload, reading)
         if not reading or reading.format != "workbook":
             choice(tr("Encoding"), "encoding", {name: Message(name) for name in ENCODINGS.split()})
+        if reading and reading.format in ("spss", "stata"):
+            return
+        if not reading or reading.format == "text":
             choice(tr("Separator"), "separator", SEPARATORS)
         choice(tr("Decimal mark"), "decimal", DECIMALS)
         choice(tr("Column names"), "header", {0: Message("there are none")} | lines)
         st.checkbox(tr("Keep notes and totals"), **option("keep_rows", False))
+        if reading and table == "training" and reading.format not in ("arff", "orange"):
+            sideways_choice(work, table, upload, reading)
 
 
 def ask_before_edits_go(work: Work) -> None:

@@ -1,5 +1,6 @@
 """The Columns tab: each column's type, role and weight, and how the files were read."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -7,41 +8,60 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
+from knn_core.cells.types import ColumnType
 from knn_core.errors import KNNError
-from knn_core.messages import quoted
+from knn_core.messages import Message, quoted, tr
 from knn_core.table.categories import likely_order
+from knn_core.table.guesses import Role
 from knn_core.table.profile import Profile
 from knn_core.table.roles import Column
-from knn_core.table.settings import HEAVIEST, ROLES
+from knn_core.table.settings import HEAVIEST
 from knn_dashboard.state import actions
 from knn_dashboard.state.analysis import Analysis
-from knn_dashboard.views.columns import reading
-from knn_dashboard.views.messages import code_span, showing_errors
-from knn_dashboard.views.widgets import action, title_bar, undo_button
+from knn_dashboard.views.columns import codes, reading
+from knn_dashboard.views.messages import markdown, showing_errors
+from knn_dashboard.views.widgets import action, pager, title_bar, undo_button
 
-BARS, MOST_ORDERED = 16, 100
-TYPES = ("number", "category", "ordered", "text", "date")
+BARS, MOST_ORDERED, PAGE_COLUMNS = 16, 100, 1000
+ROLES = {
+    Role.FEATURE: Message("feature"),
+    Role.LABEL: Message("label"),
+    Role.ID: Message("id"),
+    Role.GROUP: Message("group"),
+    Role.IGNORED: Message("ignored"),
+}
+TYPES = {
+    ColumnType.NUMBER: Message("number"),
+    ColumnType.CATEGORY: Message("category"),
+    ColumnType.ORDERED: Message("ordered"),
+    ColumnType.DATE: Message("date"),
+    ColumnType.TEXT: Message("text"),
+}
 
 
 def show(analysis: Analysis) -> None:
-    work = analysis.work
-    with title_bar("Columns", "columns"):
+    with title_bar(tr("Columns"), "columns"):
         undo_button()
-    st.caption("Features count in the distance. Double-click a role, type or weight to change it.")
+    st.caption(tr("Double-click a role, a type or a weight to change it."))
     with showing_errors():
         columns = analysis.columns()
-        _editor(analysis, columns)
-        for column in columns:
+        page = columns[pager("columns page", len(columns), PAGE_COLUMNS)]
+        _editor(analysis, page)
+        for column in page:
             if column.profile.order:
                 _order(analysis, column.profile)
+        codes.show(analysis)
         analysis.dataset()
-    reading.show(work)
+    reading.show(analysis.work)
 
 
 def _editor(analysis: Analysis, columns: list[Column]) -> None:
     weights = analysis.work.settings.column_weights
     table = analysis.memo.get("column facts", (columns[0],), lambda: _facts(columns))
-    table = table.assign(weight=[float(weights.get(column.name, 1)) for column in columns])
+    table = table.assign(
+        weight=[float(weights.get(column.name, 1)) for column in columns],
+        why=[column.reason.render() for column in columns],
+    )
     turn = st.session_state.get("column turn", 0)
     key = f"column editor {turn}"
 
@@ -54,11 +74,15 @@ def _editor(analysis: Analysis, columns: list[Column]) -> None:
         column_order=("column", "role", "type", "weight", "blanks", "distribution", "why"),
         disabled=("column", "blanks", "distribution", "why"),
         column_config={
-            "role": config.SelectboxColumn(options=ROLES, required=True),
-            "type": config.SelectboxColumn(options=TYPES, required=True),
-            "weight": config.NumberColumn(min_value=0.0, max_value=HEAVIEST, required=True),
-            "distribution": config.BarChartColumn(y_min=0, color="gray"),
-            "why": config.TextColumn("why this role", width="large"),
+            "column": config.TextColumn(tr("column")),
+            "role": _choice(tr("role"), ROLES),
+            "type": _choice(tr("type"), TYPES),
+            "weight": config.NumberColumn(
+                tr("weight"), min_value=0.0, max_value=HEAVIEST, required=True
+            ),
+            "blanks": config.NumberColumn(tr("blanks")),
+            "distribution": config.BarChartColumn(tr("distribution"), y_min=0, color="gray"),
+            "why": config.TextColumn(tr("why this role"), width="large"),
         },
     )
     if edits := st.session_state[key]["edited_rows"]:
@@ -68,15 +92,23 @@ def _editor(analysis: Analysis, columns: list[Column]) -> None:
         st.rerun()
 
 
+def _choice(label: str, names: Mapping[Any, Message]) -> Any:
+    return st.column_config.SelectboxColumn(
+        label,
+        options=list(map(str, names)),
+        format_func=lambda name: names[name].render(),
+        required=True,
+    )
+
+
 def _facts(columns: list[Column]) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "column": column.name,
-            "role": column.role,
-            "type": column.type,
+            "role": column.role.value,
+            "type": column.type.value,
             "blanks": len(column.profile.cells) - column.profile.filled,
             "distribution": _distribution(column.profile),
-            "why": column.reason,
         }
         for column in columns
     )
@@ -95,16 +127,14 @@ def _distribution(profile: Profile) -> list[int]:
 def _change(analysis: Analysis, profile: Profile, changes: dict[str, Any]) -> None:
     settings, name = analysis.work.settings, profile.name
     if kind := changes.get("type"):
-        if kind == "ordered":
+        if kind == ColumnType.ORDERED:
             if len(profile.categories.names) > MOST_ORDERED:
                 raise KNNError(
-                    f"{quoted(name)} has over {MOST_ORDERED} values: too many to put in order."
+                    "{name} has over {most} values: too many to put in order.",
+                    name=quoted(name),
+                    most=MOST_ORDERED,
                 )
             kind = likely_order(profile.categories.names.tolist())
-        if kind in ("text", "date"):
-            raise KNNError(
-                "Text and dates have no distance. To leave a column out, change its role."
-            )
         settings = replace(settings, types={**settings.types, name: kind})
     if role := changes.get("role"):
         settings = settings.with_role(name, role)
@@ -128,7 +158,12 @@ def _order(analysis: Analysis, profile: Profile) -> None:
         f"order of {profile.name} {order}",
     )
     st.multiselect(
-        f"{code_span(profile.name)}, from low to high. To reorder, clear it and pick in turn.",
+        markdown(
+            Message(
+                "{name}, from low to high (to reorder, clear it and pick in turn)",
+                name=quoted(profile.name),
+            )
+        ),
         names,
         order,
         key=key,

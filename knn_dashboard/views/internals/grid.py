@@ -16,6 +16,7 @@ import streamlit as st
 
 from knn_core.cells.spelling import distinct_names
 from knn_core.errors import KNNError
+from knn_core.reading.result import DECIMAL_MARK
 from knn_dashboard.state import editing, sources
 from knn_dashboard.state.session import current_work
 from knn_dashboard.views.internals.shell import component
@@ -45,6 +46,7 @@ class Mount:
     number: int
     on_edit: Callable[[Edit], None]
     result: pd.DataFrame | None  # the table after this editor's edits; None to mount afresh
+    decimal: str = "."  # for reading what is typed
     edits: dict[str, Any] = field(default_factory=lambda: NO_EDITS)
 
 
@@ -88,6 +90,8 @@ def grid(
         or key not in st.session_state
     ):
         mount = mounts[key] = _mounted(frame, rows, mount.number + 1 if mount else 0, on_edit)
+        if table == "queries":
+            mount.decimal = current_work().workspace.training.attrs.get(DECIMAL_MARK, ".")
 
     place.data_editor(
         mount.text,
@@ -156,7 +160,7 @@ def _typed_rows(mount: Mount, edits: dict[str, Any]) -> dict[int, dict[str, Any]
 
 
 def _with_typed_rows(mount: Mount, rows: dict[int, dict[str, Any]]) -> pd.DataFrame:
-    end = mount.rows.stop
-    frame = editing.with_cells(mount.base, {row: rows[row] for row in rows if row < end})
+    end, decimal = mount.rows.stop, mount.decimal
+    frame = editing.with_cells(mount.base, {row: rows[row] for row in rows if row < end}, decimal)
     new = [rows.get(row, {}) for row in range(end, max(rows, default=-1) + 1)]
-    return editing.with_rows(frame, new, end)
+    return editing.with_rows(frame, new, end, decimal)

@@ -15,14 +15,15 @@ function isWholeTable(text, { columns, isEmpty }) {
   return isEmpty || cells.length > names.length || cells.every((cell) => names.includes(cell));
 }
 
-export default function ({ data, setTriggerValue }) {
-  function onPaste(event) {
+export default function ({ parentElement: holder, data, setTriggerValue }) {
+  Object.assign(holder, { data, send: setTriggerValue });
+  holder.onPaste ??= (event) => {
     const text = event.clipboardData.getData("text/plain");
-    const isInGrid = document.activeElement?.closest(`.st-key-${data.grid} canvas`);
-    if (!isInGrid || !isWholeTable(text, data)) return;
+    const isInGrid = document.activeElement?.closest(`.st-key-${holder.data.grid} canvas`);
+    if (!isInGrid || !isWholeTable(text, holder.data)) return;
     event.stopImmediatePropagation();
-    setTriggerValue("pasted", data.isEmpty ? text : "");
-  }
-  addEventListener("paste", onPaste, true);
-  return () => removeEventListener("paste", onPaste, true);
+    holder.send("pasted", holder.data.isEmpty ? text : "");
+  };
+  addEventListener("paste", holder.onPaste, true);
+  return () => removeEventListener("paste", holder.onPaste, true);
 }

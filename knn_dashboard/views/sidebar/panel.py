@@ -6,12 +6,14 @@ from typing import Any
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from knn_core.messages import Message, tr
+from knn_core.cells.types import ColumnType
+from knn_core.messages import Message, readable, tr
 from knn_core.samples import SAMPLES
 from knn_core.space import SPACES
 from knn_core.space.scaling import SCALINGS
+from knn_core.table.guesses import Role
 from knn_core.table.profile import Profile
-from knn_core.table.roles import label_of
+from knn_core.table.roles import Column, label_of
 from knn_core.weighting import WEIGHTS
 from knn_dashboard.state import actions, sources
 from knn_dashboard.state.analysis import Analysis
@@ -27,23 +29,13 @@ EMPTY, OWN = "empty", "own"
 MOST_LISTED_FEATURES = 200
 
 
-def begin() -> DeltaGenerator:
-    """The part to draw before a file is read. Returns the place for the table's name.
-
-    An uploader is replaced once it has given up its file. If that waited for the reading, a
-    second file sent in the meantime would be lost with it.
-    """
-    st.title("kNN Dashboard", anchor=False)
-    st.caption("Predict from the nearest examples, and see why.")
-    source = st.container()
-    uploader("Or upload yours: CSV, Excel and more", "training_upload", "training")
-    return source
-
-
-def show(analysis: Analysis, source: DeltaGenerator) -> DeltaGenerator:
+def show(analysis: Analysis) -> DeltaGenerator:
     """Returns the place under the slider, which `suggest_k` fills once the page is drawn."""
-    with source:
+    st.title(tr("kNN Dashboard"), anchor=False)
+    st.caption(tr("Predict from the nearest examples, and see why."))
+    with st.container():
         _source(analysis.work)
+    uploader(tr("Or upload yours: CSV, Excel and more"), "training_upload", "training")
     _paste(analysis.work)
     with ignoring_errors():
         _label(analysis)
@@ -52,26 +44,31 @@ def show(analysis: Analysis, source: DeltaGenerator) -> DeltaGenerator:
         rows = len(analysis.dataset().rows)
     _k(analysis.work, rows)
     suggestion = st.container(height=34, border=False)
-    if (fold := st.expander("Features", key="features fold", on_change="rerun")).open:
+    if (fold := st.expander(tr("Features"), key="features fold", on_change="rerun")).open:
         with fold, showing_errors():
             _features(analysis)
-    if (fold := st.expander("Distance and votes", key="votes fold", on_change="rerun")).open:
+    if (fold := st.expander(tr("Distance and votes"), key="votes fold", on_change="rerun")).open:
         with fold:
             _distance_and_votes(analysis.work, rows)
-    if (fold := st.expander("Save and share", key="share fold", on_change="rerun")).open:
+    if (fold := st.expander(tr("Save and share"), key="share fold", on_change="rerun")).open:
         with fold:
             sharing.show(analysis)
     return suggestion
 
 
 def suggest_k(analysis: Analysis) -> None:
-    with ignoring_errors(), progress_bar("Scoring every k"):
+    with ignoring_errors(), progress_bar(Message("Scoring every k")):
         curve, k = analysis.curve(), analysis.model().settings.k
         best = curve.suggestion(k)
         score = curve.held_out[best - 1]
-        result = f"error {score:.3g}" if curve.score.is_error else f"{score:.0%} right"
+        if curve.score.is_error:
+            result = Message("error {error}", error=readable(score, 3))
+        else:
+            result = Message("{accuracy:.0%} right", accuracy=score)
         st.button(
-            f"No better k ({result})" if best == k else f"Try k = {best} ({result})",
+            tr("No better k ({result})", result=result)
+            if best == k
+            else tr("Try k = {k} ({result})", k=best, result=result),
             key="suggested_k",
             type="tertiary",
             icon=":material/lightbulb:",
@@ -82,11 +79,12 @@ def suggest_k(analysis: Analysis) -> None:
 
 def _source(work: Work) -> None:
     origin = work.now.training_origin
-    titles = {name: sample.title for name, sample in SAMPLES.items()} | {
-        EMPTY: "Start an empty table"
+    titles = {name: sample.title.render() for name, sample in SAMPLES.items()} | {
+        EMPTY: tr("Start an empty table")
     }
     if origin.sample is None:
-        titles = {OWN: origin.title} | titles
+        own = origin.title.render() if isinstance(origin.title, Message) else origin.title
+        titles = {OWN: own} | titles
 
     def choose(name: str) -> None:
         work.pending.pop("training", None)  # the later choice wins
@@ -96,10 +94,13 @@ def _source(work: Work) -> None:
             sources.choose_sample(work, name)
 
     # Options are the titles themselves, so that the box follows when a new file has a new name.
-    names = {title + " " * (name == OWN): name for name, title in titles.items()}
+    # A space keeps a file apart from a sample of the same name.
+    names = {f"{title} " if name == OWN else title: name for name, title in titles.items()}
     current = next(title for title, name in names.items() if name == (origin.sample or OWN))
     st.selectbox(
-        "Training data", list(names), **bound("sample", current, lambda title: choose(names[title]))
+        tr("Training data"),
+        list(names),
+        **bound("sample", current, lambda title: choose(names[title])),
     )
     if origin.upload and origin.reading:
         reading.sheet_choice(work, "training", origin.upload, origin.reading)
@@ -107,17 +108,20 @@ def _source(work: Work) -> None:
 
 def _paste(work: Work) -> None:
     with st.popover(
-        "Or paste cells", type="tertiary", key="paste_menu", icon=":material/content_paste:"
+        tr("Or paste cells"), type="tertiary", key="paste_menu", icon=":material/content_paste:"
     ):
         st.text_area(
-            "Copy cells in a spreadsheet, with their column names",
+            tr("Copy cells in a spreadsheet, with their column names"),
             key="pasted",
             height=200,
             width=380,
         )
         focus("pasted")
         row = st.container(horizontal=True)
-        for table, label in (("training", "Use as training data"), ("queries", "Use as queries")):
+        for table, label in (
+            ("training", tr("Use as training data")),
+            ("queries", tr("Use as queries")),
+        ):
             row.button(label, key=f"paste_{table}", on_click=action(_queue_paste, work, table))
 
 
@@ -129,12 +133,12 @@ def _label(analysis: Analysis) -> None:
     columns, work = analysis.columns(), analysis.work
     label = label_of(columns)
     st.selectbox(
-        "Label column",
+        tr("Label column"),
         [column.name for column in columns],
-        **bound("label", label.name, lambda name: actions.set_roles(work, {name: "label"})),
+        **bound("label", label.name, lambda name: actions.set_roles(work, {name: Role.LABEL})),
     )
-    if label.name in work.settings.types or Profile(label.name, label.profile.cells, None).numbers:
-        kinds = {"category": "A class", "number": "A number"}
+    if label.type is not ColumnType.DATE and _could_be_amounts(analysis, label):
+        kinds = {"category": tr("A class"), "number": tr("A number")}
 
         def set_kind(kind: str) -> None:
             types = {**work.settings.types, label.name: kind}
@@ -142,13 +146,21 @@ def _label(analysis: Analysis) -> None:
             actions.set_settings(work, settings, Message("Take back the change of task"))
 
         st.segmented_control(
-            "Predict",
+            tr("Predict"),
             list(kinds),
             format_func=kinds.__getitem__,
             required=True,
             width="stretch",
             **bound("task", str(label.type), set_kind),
         )
+
+
+def _could_be_amounts(analysis: Analysis, label: Column) -> bool:
+    """Whether the label's cells are numbers, whichever type it has been given."""
+    as_written = Profile(label.name, label.profile.cells, None)
+    return label.type is ColumnType.NUMBER or analysis.memo.get(
+        "label of numbers", (label,), lambda: as_written.type is ColumnType.NUMBER
+    )
 
 
 def _k(work: Work, rows: int) -> None:
@@ -159,7 +171,7 @@ def _k(work: Work, rows: int) -> None:
     if (state.get("k"), state.get("most k")) != (k, most):
         state["k"], state["most k"] = k, most
     st.slider(
-        "k: how many neighbours vote",
+        tr("k: how many neighbours vote"),
         1,
         most,
         key="k",
@@ -169,18 +181,19 @@ def _k(work: Work, rows: int) -> None:
 
 
 def _features(analysis: Analysis) -> None:
-    columns = [column for column in analysis.columns() if column.role != "label"]
+    columns = [column for column in analysis.columns() if column.role is not Role.LABEL]
     if len(columns) > MOST_LISTED_FEATURES:
-        st.caption("This table has too many columns to list here. Use the Columns tab.")
+        st.caption(tr("This table has too many columns to list here. Use the Columns tab."))
         return
-    used = [column.name for column in columns if column.role == "feature"]
+    used = [column.name for column in columns if column.role is Role.FEATURE]
 
     def choose(names: list[str]) -> None:
-        dropped = dict.fromkeys(set(used) - set(names), "ignored")
-        actions.set_roles(analysis.work, dropped | dict.fromkeys(set(names) - set(used), "feature"))
+        dropped = {name: Role.IGNORED for name in used if name not in names}
+        added = {name: Role.FEATURE for name in names if name not in used}
+        actions.set_roles(analysis.work, dropped | added)
 
     st.multiselect(
-        "Columns that count in the distance",
+        tr("Columns that count in the distance"),
         [c.name for c in columns],
         **bound("features", used, choose),
     )
@@ -193,13 +206,13 @@ def _distance_and_votes(work: Work, rows: int) -> None:
         return bound(name, getattr(settings, name), lambda value: work.turn(**{name: value}))
 
     st.selectbox(
-        "Scaling",
+        tr("Scaling"),
         list(SCALINGS),
         format_func=lambda name: SCALINGS[name].render(),
         **dial("scaling"),
     )
     st.selectbox(
-        "Distance",
+        tr("Distance"),
         list(SPACES),
         format_func=lambda name: SPACES[name].title.render(),
         **dial("metric"),
@@ -219,7 +232,8 @@ def _distance_and_votes(work: Work, rows: int) -> None:
         **dial("weights"),
     )
     st.toggle(
-        "Give small classes a fair chance",
+        tr("Balance the classes"),
+        help=tr("Gives small classes a fair chance, by making each of their votes count more."),
         **bound(
             "balanced",
             bool(settings.class_weight),
@@ -228,11 +242,13 @@ def _distance_and_votes(work: Work, rows: int) -> None:
     )
     if rows > SLIDER_K:
         st.number_input(
-            "Type any k",
+            tr("Type any k"),
             1,
             rows,
             **bound(f"typed_k to {rows}", settings.for_voters(rows).k, lambda k: work.turn(k=k)),
         )
     if settings.column_weights:
         equal = replace(settings, column_weights={})
-        st.button("Weigh all columns equally", on_click=action(actions.set_settings, work, equal))
+        st.button(
+            tr("Weigh all columns equally"), on_click=action(actions.set_settings, work, equal)
+        )

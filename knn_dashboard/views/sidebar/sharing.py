@@ -1,6 +1,8 @@
 """Save and share: the workspace file, a link, and scripts."""
 
+from contextlib import suppress
 from dataclasses import replace
+from urllib.parse import urlencode
 
 import streamlit as st
 
@@ -9,14 +11,16 @@ from knn_core.explanation import knn_script, sklearn_script
 from knn_core.explanation.scripts import WORKSPACE_FILE
 from knn_core.explanation.sklearn_twin import has_sklearn_twin
 from knn_core.language import ENGLISH
+from knn_core.messages import Message, tr
 from knn_dashboard.state import sources
 from knn_dashboard.state.analysis import Analysis
 from knn_dashboard.state.sample_words import in_language
 from knn_dashboard.state.session import Visitor
+from knn_dashboard.views import navigation
 from knn_dashboard.views.messages import ignoring_errors, showing_errors
 from knn_dashboard.views.widgets import uploader
 
-LINK_PARAMETER = "w"
+LINK_PARAMETER, QUERY_PARAMETER = "w", "query"
 
 
 def follow_link(visitor: Visitor) -> None:
@@ -26,9 +30,27 @@ def follow_link(visitor: Visitor) -> None:
     if token and token != visitor.tab_copy.followed_link:
         visitor.tab_copy.followed_link = token
         try:
-            sources.open_workspace(work, Workspace.from_link(token), "Shared table")
+            sources.open_workspace(work, Workspace.from_link(token), Message("Shared table"))
+            work.chosen_query = _linked_query(len(work.workspace.queries))
         except KNNError as error:
             work.problem = error.message
+
+
+def _linked_query(count: int) -> int:
+    """The position of the query that the address names, counting from 1; or else of the first."""
+    with suppress(ValueError):
+        if 1 <= (number := int(st.query_params.get(QUERY_PARAMETER, ""))) <= count:
+            return number - 1
+    return 0
+
+
+def _address(token: str, chosen_query: int) -> str:
+    parameters = {LINK_PARAMETER: token}
+    if (tab := navigation.open_tab()) != navigation.FIRST:
+        parameters[navigation.PARAMETER] = tab
+    if chosen_query:
+        parameters[QUERY_PARAMETER] = str(chosen_query + 1)
+    return f"{st.context.url or ''}?{urlencode(parameters)}"
 
 
 def show(analysis: Analysis) -> None:
@@ -47,21 +69,21 @@ def show(analysis: Analysis) -> None:
     with showing_errors():
         workspace.check_fits_a_file()
         st.download_button(
-            "Save workspace",
+            tr("Save workspace"),
             save,
             WORKSPACE_FILE,
             "application/json",
             key="download_workspace",
-            help="The table, the queries and the settings, in one file.",
+            help=tr("The table, the queries and the settings, in one file."),
             on_click="ignore",
             icon=":material/save:",
             width="stretch",
         )
-    uploader("Open a saved workspace", "workspace_upload", "workspace")
+    uploader(tr("Open a saved workspace"), "workspace_upload", "workspace")
     if workspace.sample or st.checkbox(
-        "Make a link that holds my table",
+        tr("Make a link that holds my table"),
         key="link_table",
-        help="Anyone with the link can read the table.",
+        help=tr("Anyone with the link can read the table."),
     ):
         with showing_errors():
             token = analysis.memo.get(
@@ -69,17 +91,15 @@ def show(analysis: Analysis) -> None:
                 (workspace.training, workspace.queries, workspace.settings),
                 lambda: in_language(workspace, ENGLISH).to_link(),
             )
-            st.caption("A link to this table, these queries and these settings:")
-            st.container(key="link").code(
-                f"{st.context.url or ''}?{LINK_PARAMETER}={token}", language=None
-            )
+            st.caption(tr("A link to this table, with these queries and settings, on this tab:"))
+            st.container(key="link").code(_address(token, work.chosen_query), language=None)
     with ignoring_errors():
         _scripts(analysis)
 
 
 def _scripts(analysis: Analysis) -> None:
     model, queries = analysis.model(), analysis.queries()
-    st.caption("A script that gives these predictions:")
+    st.caption(tr("A script that gives these predictions:"))
     row = st.container(horizontal=True, gap="xsmall")
     row.download_button(
         "knn_core",
