@@ -2,10 +2,11 @@
 
 import codecs
 import io
+import re
+import zipfile
 from collections.abc import Mapping
-from typing import Any
+from typing import IO
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -15,11 +16,12 @@ from knn_core.cells.spelling import guarded
 from knn_core.cells.text import Cells, column_text
 from knn_core.errors import KNNError
 from knn_core.messages import Message, listed
+from knn_core.sheet_rows import EXCEL_CHARACTERS, sheet_rows
 from knn_core.threads import chunks, in_threads
 
-EXCEL_ROWS, EXCEL_COLUMNS, EXCEL_CHARACTERS = 1_048_575, 16_384, 32_767
-EXCEL_DIGITS = 15  # longer whole numbers, such as ids, are written as text to keep them apart
-WRITTEN_CELLS = 500_000
+EXCEL_ROWS, EXCEL_COLUMNS = 1_048_575, 16_384
+WRITTEN_CELLS = 100_000  # at a time on each thread, which keeps the working memory small
+FEWEST_ROWS = 500
 
 
 def to_csv(frame: pd.DataFrame, *, for_spreadsheets: bool = True) -> bytes:
@@ -32,9 +34,10 @@ def to_csv(frame: pd.DataFrame, *, for_spreadsheets: bool = True) -> bytes:
         return bytes(joined[0].as_buffer()) + b"\n"
 
     names = _csv_cells(pd.Series(frame.columns, dtype="str"), for_spreadsheets).to_pylist()
-    start = (codecs.BOM_UTF8 if for_spreadsheets else b"") + ",".join(names).encode() + b"\n"
-    jobs = chunks(len(frame), WRITTEN_CELLS // max(frame.shape[1], 1))
-    return b"".join([start, *in_threads(lambda rows: lines(frame.iloc[rows]), jobs)])
+    file = io.BytesIO()
+    file.write((codecs.BOM_UTF8 if for_spreadsheets else b"") + ",".join(names).encode() + b"\n")
+    file.writelines(in_threads(lambda rows: lines(frame.iloc[rows]), _pieces(frame)))
+    return file.getvalue()
 
 
 def to_xlsx(sheets: Mapping[str, pd.DataFrame]) -> bytes:
@@ -42,8 +45,6 @@ def to_xlsx(sheets: Mapping[str, pd.DataFrame]) -> bytes:
 
     Text is always stored as text.
     """
-    import xlsxwriter  # slow to import, and most runs write CSV
-
     for rows, width in (frame.shape for frame in sheets.values()):
         if rows > EXCEL_ROWS or width > EXCEL_COLUMNS:
             raise KNNError(
@@ -57,18 +58,19 @@ def to_xlsx(sheets: Mapping[str, pd.DataFrame]) -> bytes:
     if notices := xlsx_notices(sheets):
         texts = [notice.render() for notice in notices]
         sheets = {**sheets, "notices": pd.DataFrame({"notice": texts})}
+    # XlsxWriter takes a Python call for each cell, so it makes only the book and the headings.
+    frames = {f"xl/worksheets/sheet{n}.xml": frame for n, frame in enumerate(sheets.values(), 1)}
     file = io.BytesIO()
-    with xlsxwriter.Workbook(file, {"in_memory": True, "nan_inf_to_errors": True}) as book:
-        bold = book.add_format({"bold": True})
-        columns = []
-        for name, frame in sheets.items():
-            sheet = book.add_worksheet(name)
-            sheet.freeze_panes(1, 0)
-            for place, (heading, column) in enumerate(frame.items()):
-                sheet.write_string(0, place, str(heading), bold)
-                columns.append((sheet, place, column))
-        with progress.part(0, 0.4):  # the rest of the time goes on closing the book
-            progress.each(columns, lambda job: _write_column(*job))
+    with (
+        zipfile.ZipFile(_headings_only(sheets)) as outline,
+        zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as book,
+    ):
+        for name in outline.namelist():
+            with book.open(name, "w") as entry:
+                if name in frames:
+                    _write_sheet(entry, outline.read(name).decode(), frames[name])
+                else:
+                    entry.write(outline.read(name))
     return file.getvalue()
 
 
@@ -92,19 +94,38 @@ def xlsx_notices(sheets: Mapping[str, pd.DataFrame]) -> list[Message]:
     ]
 
 
-def _write_column(sheet: Any, place: int, column: pd.Series) -> None:
-    widest = max(len(str(value)) for value in [column.name, *column.head(50)])
-    sheet.set_column(place, place, min(widest + 2, 50))
-    known = column.notna().to_numpy()
-    for row, value in zip(np.flatnonzero(known).tolist(), column[known].tolist(), strict=True):
-        if isinstance(value, bool):
-            sheet.write_boolean(row + 1, place, value)
-        elif isinstance(value, float) or (isinstance(value, int) and abs(value) < 10**EXCEL_DIGITS):
-            sheet.write_number(row + 1, place, value)
-        elif text := str(value):
-            if len(text) > EXCEL_CHARACTERS:
-                text = text[: EXCEL_CHARACTERS - 1] + "…"
-            sheet.write_string(row + 1, place, text)
+def _headings_only(sheets: Mapping[str, pd.DataFrame]) -> io.BytesIO:
+    import xlsxwriter  # slow to import, and most runs write CSV
+
+    file = io.BytesIO()
+    with xlsxwriter.Workbook(file, {"in_memory": True}) as book:
+        bold = book.add_format({"bold": True})
+        for name, frame in sheets.items():
+            sheet = book.add_worksheet(name)
+            sheet.freeze_panes(1, 0)
+            for place, (heading, column) in enumerate(frame.head(50).items()):
+                sheet.write_string(0, place, str(heading), bold)
+                widest = max(len(str(value)) for value in [heading, *column])
+                sheet.set_column(place, place, min(widest + 2, 50))
+    return file
+
+
+def _write_sheet(entry: IO[bytes], outline: str, frame: pd.DataFrame) -> None:
+    """Put the frame's rows under the headings of a sheet that has nothing else."""
+    last_row = len(frame) + 1
+    outline = re.sub('(<dimension ref=")(?:A1:)?([A-Z]+)1', rf"\1A1:\g<2>{last_row}", outline)
+    top, end_of_rows, bottom = outline.partition("</sheetData>")
+    entry.write(top.encode())
+    pieces = _pieces(frame) if frame.size else []
+    # Rows count from 1, and the headings have the first.
+    written = in_threads(lambda rows: sheet_rows(frame.iloc[rows], rows.start + 2), pieces)
+    entry.writelines(progress.reported(written, len(pieces)))
+    entry.write((end_of_rows + bottom).encode())
+
+
+def _pieces(frame: pd.DataFrame) -> list[slice]:
+    """Wide tables get more cells at a time, as each column has a cost of its own."""
+    return chunks(len(frame), max(WRITTEN_CELLS // max(frame.shape[1], 1), FEWEST_ROWS))
 
 
 def _csv_cells(column: pd.Series, for_spreadsheets: bool) -> Cells:

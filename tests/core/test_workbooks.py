@@ -8,6 +8,7 @@ import openpyxl
 import pandas as pd
 import pytest
 import xlsxwriter
+from python_calamine import CalamineWorkbook
 
 from knn_core import KNNError, TableModel, read_table
 from knn_core.writing import to_xlsx, xlsx_notices
@@ -151,3 +152,34 @@ def test_long_ids_stay_apart_and_long_text_is_cut_with_a_notice():
     assert book["answers"]["B2"].value.endswith("…")
     assert book["notices"]["A2"].value == xlsx_notices(sheets)[0]
     assert "'essay' was cut" in xlsx_notices(sheets)[0]
+
+
+def test_every_kind_of_cell_is_written_as_itself():
+    texts = ["a & <b>", " padded ", "=1+1", "two\nlines", "bell\x07", "_x0041_", "猫", ""]
+    frame = pd.DataFrame(
+        {
+            "text": texts,
+            "number": [0.1 + 0.2, -1e-300, 1e21, None, 4, 5, 6, 7],
+            "flag": [True, False] * 4,
+            "category": pd.Categorical([1, 2, None, 1] * 2),
+            "mixed": [1, "1", 2.5, None, True, "x", 10**20, ""],
+        }
+    )
+    data = to_xlsx({"s": frame, "none": frame[:0]})
+    book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+    heading, *rows = book.get_sheet_by_name("s", load_merged_cells=False).to_python()
+    assert dict(zip(heading, map(list, zip(*rows, strict=True)), strict=True)) == {
+        "text": texts,
+        "number": [0.1 + 0.2, -1e-300, 1e21, "", 4, 5, 6, 7],
+        "flag": [True, False] * 4,
+        "category": [1, 2, "", 1] * 2,
+        "mixed": [1, "1", 2.5, "", True, "x", str(10**20), ""],
+    }
+    assert book.get_sheet_by_name("none", load_merged_cells=False).to_python() == [heading]
+
+
+def test_a_sheet_written_in_pieces_has_every_row_and_its_true_size():
+    frame = pd.DataFrame({"n": range(60_000), "half": 0.5})
+    data = to_xlsx({"s": frame})
+    assert read_table(data).frame.equals(frame)
+    assert openpyxl.load_workbook(io.BytesIO(data), read_only=True)["s"].max_row == 60_001
