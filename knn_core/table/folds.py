@@ -1,16 +1,18 @@
 """Which rows must be held out together, and how the table is dealt into folds."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import pandas as pd
 
-from knn_core.arrays import Array, Flags, Integers
+from knn_core.arrays import Array, Flags, Floats, Integers
 from knn_core.errors import KNNError
 from knn_core.messages import Message, quoted
-from knn_core.search.copies import Copies, first_appearances
+from knn_core.search.copies import Copies, fingerprints, first_appearances
 from knn_core.table.guesses import Role
+from knn_core.threads import chunks
 
 if TYPE_CHECKING:
     from knn_core.table.dataset import Dataset
@@ -18,6 +20,9 @@ if TYPE_CHECKING:
 MOST_SCORED = 20_000
 SMALL_TABLE_CELLS = 10_000
 LARGE_TABLE = 100_000  # one fold of this is a better test than ten folds of most tables
+# A table is mostly copies if it has under this share of the different rows that chance gives.
+MOSTLY_COPIES = 0.7
+BLOCK_CELLS = 1_000_000
 TOO_FEW_TO_SCORE = Message(
     "Scoring needs two different rows or groups, so as to hold one out. Add rows."
 )
@@ -111,35 +116,64 @@ def find_copies(dataset: "Dataset", *, by_label: bool) -> tuple[Integers, Flags]
     if len(counts) == len(patterns):
         return patterns, np.zeros(len(patterns), bool)
 
-    sizes = np.bincount(strata)[strata]
+    repeated = np.flatnonzero(counts[patterns] > 1)
+    sampled = columns[:: len(columns) // 64 + 1]  # more would only make chance smaller still
+    sizes = np.bincount(strata)[strata[repeated]]
     expected = sizes.astype(np.float64)
-    shuffled, order = [], np.argsort(strata, kind="stable")
-    random = np.random.default_rng(0)
-    for column in columns[:: len(columns) // 64 + 1]:
-        cells = pd.factorize(
-            pd.factorize(column, use_na_sentinel=False)[0] * (strata.max() + 1) + strata
-        )[0]
-        expected *= np.bincount(cells)[cells] / sizes
-        dealt = dataset.shuffled[random.permutation(len(order))]
-        shuffled.append(cells[dealt[np.argsort(strata[dealt], kind="stable")]])
-    chance_patterns = _patterns(shuffled, strata[order]).max() + 1
+    for column in sampled:
+        cells = _codes(column, strata)
+        expected *= np.bincount(cells)[cells[repeated]] / sizes
     # Where the whole table repeats far beyond chance, weaker evidence will do for each pattern.
     # Otherwise chance must give the pattern under one time in fifty, for each repeat.
-    is_mostly_copies = len(counts) < 0.7 * chance_patterns
-    allowed = 5 if is_mostly_copies else 0.02 * (counts[patterns] - 1).clip(max=10)
-    return patterns, (counts[patterns] > 1) & (expected < allowed)
+    is_mostly_copies = len(counts) < MOSTLY_COPIES * len(patterns) and (
+        len(counts) < MOSTLY_COPIES * _patterns_by_chance(dataset, sampled, strata)
+    )
+    allowed = 5 if is_mostly_copies else 0.02 * (counts[patterns[repeated]] - 1).clip(max=10)
+    is_copy = np.zeros(len(patterns), bool)
+    is_copy[repeated] = expected < allowed
+    return patterns, is_copy
+
+
+def _codes(column: Array, strata: Integers) -> Integers:
+    """Equal numbers for rows that have the same value and are in the same stratum."""
+    codes, values = pd.factorize(column, use_na_sentinel=False)
+    codes += strata * len(values)
+    return codes if codes.max() < len(codes) else pd.factorize(codes)[0]
+
+
+def _patterns_by_chance(dataset: "Dataset", columns: list[Array], strata: Integers) -> int:
+    """How many different rows there are once each column is shuffled within the strata."""
+    random, patterns = np.random.default_rng(0), np.sort(strata)
+    for column in columns:
+        dealt = dataset.shuffled[random.permutation(len(strata))]
+        patterns = _codes(column[dealt[np.argsort(strata[dealt], kind="stable")]], patterns)
+    return int(np.count_nonzero(np.bincount(patterns)))
 
 
 def _patterns(columns: list[Array], tags: Integers) -> Integers:
     """Equal numbers for rows that are equal in every column and in their tag."""
-    patterns = tags
-    for start in range(0, len(columns), 8):
-        block = np.stack(columns[start : start + 8], axis=1, dtype=float)
-        block[np.isnan(block)] = np.inf  # so that blanks are equal
-        patterns = Copies.among(block, patterns).point_of_row
-        if patterns.max() == len(patterns) - 1:
-            break
+    hashes = tags
+    for block in _blocks(columns, slice(None)):
+        hashes = fingerprints(block, hashes)
+    # Only rows that share a hash can be equal, and most tables have few of those.
+    ordered = np.sort(hashes)
+    shared = np.unique(ordered[1:][ordered[1:] == ordered[:-1]])
+    is_alone = ~pd.Series(hashes, copy=False).isin(shared).to_numpy()
+    patterns, others = is_alone.cumsum() - 1, np.flatnonzero(~is_alone)
+    if len(others):
+        among = tags[others]
+        for block in _blocks(columns, others):
+            among = Copies.among(block, among).point_of_row
+        patterns[others] = np.count_nonzero(is_alone) + among
     return patterns
+
+
+def _blocks(columns: list[Array], rows: Integers | slice) -> Iterator[Floats]:
+    """A few columns at a time, so that no copy of a large table is made."""
+    for some in chunks(len(columns), BLOCK_CELLS // len(columns[0])):
+        block = np.stack([column[rows] for column in columns[some]], axis=1, dtype=float)
+        block[np.isnan(block)] = np.inf  # so that blanks are equal
+        yield block
 
 
 def _joined(ids: Integers, codes: Integers) -> Integers:
