@@ -27,18 +27,14 @@ class Limits:
     def check_file(self, size: int) -> None:
         if size > self.file_mb * MB:
             raise KNNError(
-                "The file has {size:,.0f} MB; the limit is {limit:,} MB. Use fewer rows or "
-                "columns.",
-                size=size / MB,
+                "The file is too large; the limit is {limit:,} MB. Use fewer rows or columns.",
                 limit=self.file_mb,
             )
 
     def check_unpacked(self, size: int) -> None:
         if size > self.unpacked_mb * MB:
             raise KNNError(
-                "The file unpacks to {size:,.0f} MB or more; the limit is {limit:,} MB. Use fewer "
-                "rows.",
-                size=size / MB,
+                "The file unpacks to too much; the limit is {limit:,} MB. Use fewer rows.",
                 limit=self.unpacked_mb,
             )
 
@@ -70,7 +66,13 @@ class Limits:
 
 
 def limits() -> Limits:
-    """The limits in force, in proportion to KNN_MEMORY_MB or else to the memory there is."""
+    """The limits in force, in proportion to the memory."""
+    share = min(max((memory_mb() - IDLE_MB) / (AMPLE_MB - IDLE_MB), 0.02), 1)
+    return Limits(**{name: int(full * share) for name, full in vars(Limits()).items()})
+
+
+def memory_mb() -> int:
+    """KNN_MEMORY_MB, or else the memory of the machine or its container."""
     setting = os.environ.get(MEMORY_SETTING, "")
     if setting and not setting.isdecimal():
         raise KNNError(
@@ -78,13 +80,11 @@ def limits() -> Limits:
             name=MEMORY_SETTING,
             value=quoted(setting),
         )
-    memory_mb = int(setting) if setting else _memory_mb()
-    share = min(max((memory_mb - IDLE_MB) / (AMPLE_MB - IDLE_MB), 0.02), 1)
-    return Limits(**{name: int(full * share) for name, full in vars(Limits()).items()})
+    return int(setting) if setting else _host_memory_mb()
 
 
 @cache
-def _memory_mb() -> int:
+def _host_memory_mb() -> int:
     texts = (path.read_text().strip() for path in map(Path, CONTAINER_LIMITS) if path.exists())
     sizes = [int(psutil.virtual_memory().total), *(int(text) for text in texts if text.isdecimal())]
     return min(sizes) // MB

@@ -1,6 +1,7 @@
 """A frame's rows as the XML of a worksheet, made a column at a time by pyarrow."""
 
 import re
+from typing import Any
 
 import numpy as np
 import pandas as pd

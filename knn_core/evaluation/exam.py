@@ -25,6 +25,9 @@ from knn_core.table.roles import NameFinder
 from knn_core.validation import check_k
 from knn_core.voting import Election, Outcome
 
+# Each fold holds its own copy of the rows, and in a larger table one search fills the cores.
+MOST_CELLS_AT_ONCE = 500_000
+
 Split = tuple[str, Collection[Any]]
 
 
@@ -85,7 +88,9 @@ class Exam:
             )
             return model.vote(model.fitted.space.points(dataset.values(fold.test)))
 
-        outcomes = progress.each_at_once(range(len(self.folds)), predict)
+        is_small = len(dataset.rows) * len(dataset.features) <= MOST_CELLS_AT_ONCE
+        each = progress.each_at_once if is_small else progress.each
+        outcomes = each(range(len(self.folds)), predict)
         rows = np.concatenate([fold.test for fold in self.folds])
         return self._evaluation(
             type(outcomes[0])(*map(np.concatenate, zip(*outcomes, strict=True))),
@@ -97,8 +102,8 @@ class Exam:
             independent_rows=len(np.unique(dataset.groups.ids[rows])),
             notices=self._notices,
             folds=tuple(
-                ScoredFold(fold.train, len(fold.test), each)
-                for fold, each in zip(self.folds, chosen, strict=True)
+                ScoredFold(fold.train, len(fold.test), own)
+                for fold, own in zip(self.folds, chosen, strict=True)
             ),
         )
 

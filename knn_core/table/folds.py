@@ -159,8 +159,8 @@ def _patterns(columns: list[Array], tags: Integers) -> Integers:
     ordered = np.sort(hashes)
     shared = np.unique(ordered[1:][ordered[1:] == ordered[:-1]])
     is_alone = ~pd.Series(hashes, copy=False).isin(shared).to_numpy()
-    patterns, others = is_alone.cumsum() - 1, np.flatnonzero(~is_alone)
-    if len(others):
+    patterns: Integers = is_alone.cumsum() - 1
+    if len(others := np.flatnonzero(~is_alone)):
         among = tags[others]
         for block in _blocks(columns, others):
             among = Copies.among(block, among).point_of_row
