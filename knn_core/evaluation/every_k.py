@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from knn_core.arrays import Array, Flags, Floats, Integers
 from knn_core.errors import KNNError
 from knn_core.evaluation.scores import wilson_interval
+from knn_core.messages import Message
 from knn_core.search import Neighbors
 from knn_core.space import space_named
 from knn_core.table import TableModel
@@ -47,7 +48,7 @@ def leave_one_out(
     if len(rows) < 2:
         raise KNNError("Leaving one row out needs at least two rows. Add more.")
     max_k = min(MOST_K, len(rows) - 1) if max_k is None else max_k
-    ks = range(1, check_k(max_k, len(rows) - 1, "max_k", "once one is left out") + 1)
+    ks = range(1, check_k(max_k, len(rows) - 1, "max_k", Message("once one is left out")) + 1)
     placement = space_named(metric, p).of_numbers(p)
     voters = ClassVoters.of(placement.place(rows), labels, len(classes), placement.metric)
     voters = voters.weighted(weights, class_weight)

@@ -10,6 +10,7 @@ import pandas as pd
 from knn_core.language import ENGLISH, LANGUAGES, speaking
 from knn_core.messages import Message
 from knn_core.reading import read_table
+from knn_core.samples.words import MOONS, WINES
 from knn_core.table import Settings
 
 
@@ -95,13 +96,7 @@ SAMPLES = {
             "",
             Settings("grape", k=3, scaling="none"),
             ((12.08, 3.3), (12.8, 4.1)),
-            (
-                Message("alcohol"),
-                Message("color intensity"),
-                Message("grape"),
-                Message("Pinot Noir"),
-                Message("Cabernet Sauvignon"),
-            ),
+            words=WINES,
         ),
         Sample(
             "iris",
@@ -110,7 +105,13 @@ SAMPLES = {
             Settings("species"),
             ((6.0, 2.9, 4.9, 1.6), (5.0, 3.3, 1.6, 0.3)),
         ),
-        Sample("wines", Message("178 wines"), "M. Forina et al.; UCI.", Settings("cultivar")),
+        Sample(
+            "wines",
+            Message("178 wines"),
+            "M. Forina et al.; UCI.",
+            Settings("cultivar"),
+            words=WINES,
+        ),
         Sample(
             "penguins",
             Message("Penguins"),
@@ -131,7 +132,14 @@ SAMPLES = {
             Settings("digit", scaling="none"),
             (_DRAWN_THREE, _DRAWN_SEVEN),
         ),
-        Sample("moons", Message("Two moons"), "", Settings("moon"), ((0.5, 0.25), (-0.6, 0.7))),
+        Sample(
+            "moons",
+            Message("Two moons"),
+            "",
+            Settings("moon"),
+            ((0.5, 0.25), (-0.6, 0.7)),
+            words=MOONS,
+        ),
         Sample("blobs", Message("Three blobs"), "", Settings("blob"), ((2.0, 1.8), (4.5, 0.5))),
         Sample(
             "diabetes",

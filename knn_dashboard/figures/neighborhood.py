@@ -14,6 +14,7 @@ from knn_core.arrays import Array, Floats, Integers
 from knn_core.explanation import Explanation
 from knn_core.explanation.axes import Axis
 from knn_core.explanation.plane import Plane
+from knn_core.messages import tr
 from knn_dashboard.figures import style
 from knn_dashboard.figures.style import INK, MUTED, PAPER, Figure, Palette, literal, shown
 
@@ -112,6 +113,7 @@ def _rows_trace(
     dataset, (x, y) = model.dataset, _places(plane, rows)
     labels = dataset.labels[rows]
     names = map(shown, labels) if model.classes_ is None else model.classes_[labels]
+    row = tr("row {row}: {label}", row="%{customdata}", label="%{text}")
     has_names = any(axis.ticks or axis.marks() for axis in (plane.x, plane.y))
     place = "" if has_names else "<br>%{x}, %{y}"
     return {
@@ -123,7 +125,7 @@ def _rows_trace(
         "text": list(map(cache(literal), names)),
         "customdata": dataset.rows[rows] + 1,
         "meta": "row",
-        "hovertemplate": f"row %{{customdata}}: %{{text}}{place}<extra></extra>",
+        "hovertemplate": f"{row}{place}<extra></extra>",
     }
 
 
@@ -207,7 +209,8 @@ def _query_traces(
             "text": [f"Q{position + 1}" for position in positions],
             "textposition": "top center",
             "hovertext": [
-                f"query {p + 1}: {literal(a)}" for p, a in zip(positions, answers, strict=True)
+                tr("query {number}: {answer}", number=p + 1, answer=literal(a))
+                for p, a in zip(positions, answers, strict=True)
             ],
             "hoverinfo": "text",
             "customdata": positions + 1,

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from knn_core.messages import tr
 from knn_dashboard.figures import style
 from knn_dashboard.figures.style import ACCENT, INK, Figure, Palette, literal
 
@@ -43,7 +44,7 @@ def answer_strip(answers: pd.Series, k: int, palette: Palette | None) -> Figure:
                 "x": ks,
                 "y": answers.to_numpy(),
                 "line": {"color": ACCENT},
-                "name": "answer",
+                "name": tr("prediction"),
             }
         ]
     else:
@@ -74,12 +75,14 @@ def distance_parts(parts: pd.DataFrame, names: list[str]) -> Figure:
     """Each neighbour's distance, split by column."""
     if parts.shape[1] > MOST_PARTS:
         largest = parts.sum().nlargest(MOST_PARTS - 1).index
-        rest = parts.drop(columns=largest).sum(axis=1).rename("all the others")
+        rest = parts.drop(columns=largest).sum(axis=1).rename(tr("all the others"))
         parts = pd.concat([parts[largest], rest], axis=1)
     values = parts.to_numpy()
     digits = 3 - int(np.log10(values.max() or 1))
     texts = [[f"{value:.3g}" for value in row] for row in values.round(digits)]
-    heat = style.shaded_cells(values, texts, "%{text}: %{z:.0%} of the distance")
+    heat = style.shaded_cells(
+        values, texts, tr("{part}: {share} of the distance", part="%{text}", share="%{z:.0%}")
+    )
     y = style.ticks(names, 36) | {"autorange": "reversed"}
     return style.figure(
         [heat],

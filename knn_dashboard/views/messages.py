@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 import streamlit as st
 
 from knn_core import KNNError, progress
-from knn_core.messages import Message
+from knn_core.messages import Message, joined, tr
 from knn_dashboard.state.session import current_work
 
 PATIENCE = 0.4  # seconds before a progress bar appears
@@ -25,7 +25,7 @@ def markdown(message: str) -> str:
 
     Escaping alone leaves arrows, emoji and links active, so users' values become code spans.
     """
-    if isinstance(message, Message) and message.values:
+    if isinstance(message, Message):
         return message.render(_escaped, code_span)
     pieces = _QUOTED.split(" ".join(message.split()))
     pieces[::2] = map(_escaped, pieces[::2])
@@ -72,8 +72,10 @@ def progress_bar(task: str, *, at_once: bool = False) -> Iterator[None]:
     work, slot = current_work(), st.empty()
     if task in work.stopped:
         with slot.container(horizontal=True, vertical_alignment="center"):
-            st.caption(f"Stopped: {task.lower()}.")
-            st.button("Resume", key=f"resume {task}", on_click=work.stopped.discard, args=[task])
+            caption(Message("{task}: stopped.", task=task))
+            st.button(
+                tr("Resume"), key=f"resume {task}", on_click=work.stopped.discard, args=[task]
+            )
         raise Stopped
     due, bar = time.monotonic() + PATIENCE * (not at_once), None
 
@@ -85,8 +87,10 @@ def progress_bar(task: str, *, at_once: bool = False) -> Iterator[None]:
         if bar is None:
             row = slot.container(horizontal=True, vertical_alignment="center")
             bar = row.empty()
-            row.button("Stop", key=f"stop {task}", on_click=work.stopped.add, args=[task])
-        bar.progress(min(done, 1.0), f"{task}…")  # Streamlit interrupts here, if asked to
+            row.button(tr("Stop"), key=f"stop {task}", on_click=work.stopped.add, args=[task])
+        bar.progress(
+            min(done, 1.0), markdown(joined([task, "…"], ""))
+        )  # Streamlit interrupts here, if asked to
 
     try:
         with progress.watching(show):

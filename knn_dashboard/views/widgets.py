@@ -58,7 +58,7 @@ def title_bar(title: str, key: str) -> DeltaGenerator:
 def undo_button() -> None:
     work = current_work()
     st.button(
-        "Undo",
+        tr("Undo"),
         key="undo",
         type="tertiary",
         icon=":material/undo:",

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from knn_core.explanation import Explanation
-from knn_core.messages import quoted, tr
+from knn_core.messages import Message, quoted, tr
 from knn_dashboard.figures import reasons
 from knn_dashboard.figures.style import shown
 from knn_dashboard.state.analysis import Analysis
@@ -17,7 +17,7 @@ MOST_NEIGHBORS, MOST_FEATURES, MOST_FLIPS = 12, 200, 100
 def show(analysis: Analysis) -> None:
     explanation = analysis.explanation()
     if explanation is None:
-        st.caption("Enter a query first.")
+        st.caption(tr("Enter a query first."))
         return
     model, palette = explanation.model, palette_of(analysis)
     is_vote = model.classes_ is not None
@@ -25,18 +25,18 @@ def show(analysis: Analysis) -> None:
     left, right = st.columns(2, gap="medium")
     with left:
         if is_vote:
-            st.subheader("The vote", anchor=False)
+            st.subheader(tr("The vote"), anchor=False)
             chart(
                 reasons.vote_bar(explanation.vote_shares(), palette),
                 "vote_bar",
-                "Shares of the vote",
+                tr("Shares of the vote"),
                 40,
             ).show()
-        st.subheader("The answer at every k", anchor=False)
+        st.subheader(tr("The answer at every k"), anchor=False)
         strip = reasons.answer_strip(
             explanation.by_k(), model.settings.k, palette if is_vote else None
         )
-        chart(strip, "k_strip", "The answer at every k", 125 if is_vote else 220).show()
+        chart(strip, "k_strip", tr("The answer at every k"), 125 if is_vote else 220).show()
         _flips(analysis)
     with right:
         _parts(explanation)
@@ -50,7 +50,7 @@ def _name(explanation: Explanation, row: int) -> str:
 
 
 def _parts(explanation: Explanation) -> None:
-    st.subheader("What each distance is made of", anchor=False)
+    st.subheader(tr("What each distance is made of"), anchor=False)
     rows = explanation.ranking(min(explanation.seated, MOST_NEIGHBORS)).rows
     figure = reasons.distance_parts(
         explanation.distance_shares(rows), [_name(explanation, row) for row in rows]
@@ -58,28 +58,28 @@ def _parts(explanation: Explanation) -> None:
     chart(
         figure,
         "distance_parts",
-        "Each column's part of each distance",
+        tr("Each column's part of each distance"),
         60 + 30 * len(rows) + 50 * (len(explanation.values) > 5),
     ).show()
     caption(explanation.model.fitted.space.wording.parts)
 
 
 def _comparison(explanation: Explanation) -> None:
-    st.subheader("Side by side", anchor=False)
+    st.subheader(tr("Side by side"), anchor=False)
     seated = explanation.ranking(min(explanation.seated, 100)).rows.tolist()
     winner, rival = explanation.contrast() or (seated[0], None)
     options = list(dict.fromkeys([winner, *seated]))
     row = st.selectbox(
-        "Compare the query with",
+        tr("Compare the query with"),
         options,
         format_func=lambda row: _name(explanation, row),
         width=360,
     )
     compared = [row] if rival in (None, row) else [row, rival]
     tables = [explanation.comparison(n) for n in compared if n is not None]
-    columns = ["column", "query"]
+    columns = [tr("column"), tr("query")]
     for n in compared:
-        columns += [_name(explanation, n), "part of the distance"]
+        columns += [_name(explanation, n), tr("part of the distance")]
     rows = [
         Row(
             [
@@ -97,7 +97,7 @@ def _comparison(explanation: Explanation) -> None:
     rows.append(
         Row(
             [
-                "distance",
+                tr("distance"),
                 "",
                 *(text for t in tables for text in ("", f"{t['distance'].sum():.4g}")),
             ],
@@ -108,20 +108,29 @@ def _comparison(explanation: Explanation) -> None:
     if len(tables) == 2:
         most = (tables[1]["distance"] - tables[0]["distance"]).idxmax()
         caption(
-            "The right-hand row is the nearest of the runner-up class. "
-            f"{quoted(most)} counts against it most."
+            Message(
+                "The right-hand row is the nearest of the runner-up class, and {name} counts "
+                "against it most.",
+                name=quoted(most),
+            )
         )
 
 
 def _flips(analysis: Analysis) -> None:
-    st.subheader("What the last change did", anchor=False)
+    st.subheader(tr("What the last change did"), anchor=False)
     flips = analysis.flips()
     if flips.empty:
-        caption("No prediction changed.")
+        caption(Message("No prediction changed."))
         return
     rows = [
         Row([str(position + 1), label_cell(analysis, before), label_cell(analysis, after)])
         for position, before, after in flips.head(MOST_FLIPS).itertuples(name=None)
     ]
-    listing(["query", "was", "is now"], rows, "flips", 180).show()
-    caption(f"{len(flips):,} of {len(analysis.predictions()):,} predictions changed.")
+    listing([tr("query"), tr("was"), tr("is now")], rows, "flips", 180).show()
+    caption(
+        Message(
+            "{changed:,} of {total:,} predictions changed.",
+            changed=len(flips),
+            total=len(analysis.predictions()),
+        )
+    )

@@ -62,7 +62,7 @@ def _walk_through(analysis: Analysis, explanation: Explanation) -> None:
         _table(analysis, worked[number])
         if (rows := len(explanation.model.dataset.rows)) > len(worked_rows(explanation)):
             caption(Message("Only the nearest of the {count:,} rows are shown.", count=rows))
-    with right, progress_bar("Drawing the step"):
+    with right, progress_bar(Message("Drawing the step")):
         layers = tuple(layer for layer, stage in FIRST_DRAWN_AT.items() if number >= stage)
         plane = analysis.plane(analysis.default_axes())
         linked = worked_rows(explanation)[:MOST_ROWS] if number < Stage.TAKE_K else None
