@@ -1,6 +1,6 @@
 """Scores that do not flatter: whatever is learnt sees the training part alone."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,22 +8,24 @@ import pandas as pd
 from pandas.api.types import is_list_like
 
 from knn_core import progress
-from knn_core.arrays import Array
+from knn_core.arrays import Array, Floats
 from knn_core.cells.text import column_text
 from knn_core.errors import KNNError
+from knn_core.evaluation.overlap import overlap_notices, shared_with_training
 from knn_core.evaluation.scores import ClassEvaluation, Evaluation, NumberEvaluation, ScoredFold
 from knn_core.limits import limits
 from knn_core.messages import Message, listed, plural, quoted
-from knn_core.search.copies import fingerprints
 from knn_core.table import Settings, TableModel
 from knn_core.table.categories import UNSEEN
 from knn_core.table.dataset import Dataset, as_frame
 from knn_core.table.fit import Fit
 from knn_core.table.folds import Fold, standard_folds
 from knn_core.table.held_out import CrossFitted
+from knn_core.table.ranges import Ranges
 from knn_core.table.roles import NameFinder
+from knn_core.table.tasks import Classification, Trial
 from knn_core.validation import check_k
-from knn_core.voting import Election, Outcome
+from knn_core.voting import Average, Election, Outcome
 
 # Each fold holds its own copy of the rows, and in a larger table one search fills the cores.
 MOST_CELLS_AT_ONCE = 500_000
@@ -60,7 +62,7 @@ class Exam:
                 "the rows where {name} is {values}", name=quoted(name), values=listed(values)
             )
             ids, fold = dataset.groups.ids, self.folds[0]
-            self._notices = _overlap_notice(np.isin(ids[fold.test], ids[fold.train]).sum())
+            self._notices = overlap_notices(np.isin(ids[fold.test], ids[fold.train]))
         else:
             self.folds = standard_folds(dataset, k)
             self._method = _folds_in_words(dataset, self.folds)
@@ -79,6 +81,8 @@ class Exam:
         if self._test is not None:
             return self._score_table(self._test, chosen[0])
 
+        trials: list[Callable[[], Trial]] = []
+
         def predict(number: int) -> Outcome:
             fold, model = self.folds[number], TableModel.from_settings(chosen[number])
             rows_are = "left to vote while some are held out"
@@ -86,6 +90,8 @@ class Exam:
             model.fitted = (
                 fitted[number] if fitted else Fit.of(dataset.only(fold.train), model.settings.space)
             )
+            if len(self.folds) == 1:
+                trials.append(model.trial)
             return model.vote(model.fitted.space.points(dataset.values(fold.test)))
 
         is_small = len(dataset.rows) * len(dataset.features) <= MOST_CELLS_AT_ONCE
@@ -96,11 +102,13 @@ class Exam:
             type(outcomes[0])(*map(np.concatenate, zip(*outcomes, strict=True))),
             dataset.classes.labels if dataset.classes else None,
             settings,
+            trials[0] if trials else None,
             source=dataset.frame,
             rows=dataset.rows[rows],
             actual=dataset.labels[rows],
             independent_rows=len(np.unique(dataset.groups.ids[rows])),
             notices=self._notices,
+            is_flattered=bool(self._notices) and not self._is_standard,
             folds=tuple(
                 ScoredFold(fold.train, len(fold.test), own)
                 for fold, own in zip(self.folds, chosen, strict=True)
@@ -119,8 +127,14 @@ class Exam:
         return [own.fit for own in held_out.folds] if is_same else []
 
     def _evaluation(
-        self, outcome: Outcome, classes: Any, settings: Settings, **facts: Any
+        self,
+        outcome: Outcome,
+        classes: Any,
+        settings: Settings,
+        trial: Callable[[], Trial] | None,
+        **facts: Any,
     ) -> Evaluation:
+        """`trial` is that of the one model that answered all the rows, if one did."""
         task = self.dataset.task
         trained = self.folds[0].train if len(self.folds) == 1 else self.dataset.shuffled
         facts |= {
@@ -131,8 +145,16 @@ class Exam:
             "headline": task.headline(settings),
         }
         if isinstance(outcome, Election):
-            return ClassEvaluation(classes=classes, shares=outcome.shares, **facts)
-        return NumberEvaluation(**facts)
+            assert isinstance(task, Classification)
+            positive = task.positive(settings) if task.is_binary else None
+            return ClassEvaluation(
+                classes=classes, shares=outcome.shares, positive=positive, **facts
+            )
+        if trial:
+            lows, highs = Ranges.around(outcome, *trial())
+        else:
+            lows, highs = _ranges_from_other_folds(outcome, facts["actual"], self.folds)
+        return NumberEvaluation(lows=lows, highs=highs, **facts)
 
     def _score_table(self, test: pd.DataFrame, settings: Settings) -> Evaluation:
         dataset = self.dataset
@@ -165,21 +187,29 @@ class Exam:
                     "No training row is labelled {names}; those count as wrong.", names=listed(new)
                 )
             )
-        index = model.voters.index
-        if not index.merged:  # where rows often coincide, an exact match is no sign of a copy
-            matches = np.isin(fingerprints(queries.points[rows]), fingerprints(index.rows))
-            notices += _overlap_notice(matches.sum() if matches.mean() > 0.5 else 0)
+        overlap = overlap_notices(shared_with_training(model, queries, rows))
         return self._evaluation(
             model.vote(queries.points[rows]),
             classes,
             settings,
+            model.trial,
             source=test,
             rows=rows,
             actual=actual[rows],
             independent_rows=len(rows),
-            notices=tuple(notices),
+            notices=(*notices, *overlap),
+            is_flattered=bool(overlap),
             folds=(ScoredFold(dataset.shuffled, len(rows), settings),),
         )
+
+
+def _ranges_from_other_folds(average: Average, truth: Floats, folds: list[Fold]) -> Floats:
+    """So that a range is never judged by the errors that it was calibrated on."""
+    numbers = np.repeat(np.arange(len(folds)), [len(fold.test) for fold in folds])
+    both, ranges = np.array(average), []
+    for own in numbers == np.arange(len(folds))[:, None]:
+        ranges.append(Ranges.around(Average(*both[:, own]), Average(*both[:, ~own]), truth[~own]))
+    return np.hstack(ranges)
 
 
 def _folds_in_words(dataset: Dataset, folds: list[Fold]) -> Message:
@@ -189,17 +219,6 @@ def _folds_in_words(dataset: Dataset, folds: list[Fold]) -> Message:
     if sum(len(fold.test) for fold in folds) == len(dataset.rows):
         return words
     return Message("a sample of rows from {folds}", folds=words)
-
-
-def _overlap_notice(shared_rows: int) -> tuple[str, ...]:
-    notice = plural(
-        "This score flatters: {count} scored row has a copy, or a row of its group, "
-        "among the training rows.",
-        "This score flatters: {count:,} scored rows have a copy, or a row of their group, "
-        "among the training rows.",
-        shared_rows,
-    )
-    return (notice,) if shared_rows else ()
 
 
 def _split(dataset: Dataset, name: str, values: Collection[Any]) -> Fold:

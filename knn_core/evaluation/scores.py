@@ -10,11 +10,13 @@ import pandas as pd
 
 from knn_core.arrays import Array, Floats, Integers
 from knn_core.estimators import r_squared
+from knn_core.evaluation.cutoffs import Counts, Cutoffs
 from knn_core.messages import Message
 from knn_core.table import Settings
 from knn_core.table.tasks import Score
 from knn_core.table.tasks.class_scores import ACCURACY, BALANCED_ACCURACY, Roc, roc
 from knn_core.table.tasks.regression import RMSE
+from knn_core.voting import MOST_SHARE_COLUMNS
 
 Z_95 = 1.96
 
@@ -49,16 +51,12 @@ class Evaluation(ABC):
     headline: Score
     notices: tuple[str, ...]
     folds: tuple[ScoredFold, ...]
+    is_flattered: bool  # by scored rows that are, in effect, among the training rows
 
     @property
     @abstractmethod
     def scores(self) -> dict[str, float]:
         """Every score, by its key."""
-
-    @property
-    @abstractmethod
-    def beats_baseline(self) -> bool:
-        """Whether the model is clearly better than always guessing the same."""
 
     @abstractmethod
     def mistakes(self) -> Integers:
@@ -68,24 +66,43 @@ class Evaluation(ABC):
     def as_labels(self, answers: Array) -> Array:
         """Entries of `actual` or `predicted` as the user would write them."""
 
+    def table(self) -> pd.DataFrame:
+        """Each scored row's number in its table, its true label and its prediction."""
+        labels = {"actual": self.actual, "prediction": self.predicted}
+        columns = {name: self.as_labels(values) for name, values in labels.items()}
+        return pd.DataFrame({"row": self.rows + 1, **columns, **self._details()})
+
+    @abstractmethod
+    def _details(self) -> dict[str, Array]:
+        """More columns for the table."""
+
     def _baseline_score(self, score: Score) -> float:
         return score.of(np.full(len(self.actual), self.baseline), self.actual)
 
 
 @dataclass(frozen=True)
 class NumberEvaluation(Evaluation):
+    lows: Floats  # of each row's range, which its own error played no part in
+    highs: Floats
+
     @cached_property
     def scores(self) -> dict[str, float]:
+        """`coverage` is NaN with too few rows for a range, and the percentage if labels reach 0."""
+        errors, is_inside = (
+            np.abs(self.predicted - self.actual),
+            (self.lows <= self.actual) & (self.actual <= self.highs),
+        )
+        has_one_sign = self.actual.min() > 0 or self.actual.max() < 0
         return {
             "rmse": RMSE.of(self.predicted, self.actual),
-            "mae": float(np.abs(self.predicted - self.actual).mean()),
+            "mae": float(errors.mean()),
             "r2": r_squared(self.actual, self.predicted),
+            "median_percentage_error": float(np.median(errors / np.abs(self.actual)))
+            if has_one_sign
+            else np.nan,
+            "coverage": np.nan if np.isnan(self.lows).any() else float(is_inside.mean()),
             "baseline_rmse": self._baseline_score(RMSE),
         }
-
-    @property
-    def beats_baseline(self) -> bool:
-        return self.scores["rmse"] < 0.98 * self.scores["baseline_rmse"]  # 2% can be luck
 
     def mistakes(self) -> Integers:
         return np.argsort(-np.abs(self.predicted - self.actual), kind="stable")
@@ -93,32 +110,48 @@ class NumberEvaluation(Evaluation):
     def as_labels(self, answers: Array) -> Array:
         return answers
 
+    def _details(self) -> dict[str, Array]:
+        return {"low": self.lows, "high": self.highs}
+
 
 @dataclass(frozen=True)
 class ClassEvaluation(Evaluation):
     classes: Array  # which `actual` and `predicted` number; a test table's new ones come last
     shares: Floats  # (rows, trained classes)
+    positive: int | None  # the class of interest, where there are two
 
     @cached_property
     def scores(self) -> dict[str, float]:
         accuracy = ACCURACY.of(self.predicted, self.actual)
         low, high = wilson_interval(accuracy, self.independent_rows)
-        return {
+        scores = {
             "accuracy": accuracy,
             "accuracy_low": max(float(low), 0.0),
             "accuracy_high": min(float(high), 1.0),
             "balanced_accuracy": BALANCED_ACCURACY.of(self.predicted, self.actual),
             "baseline_accuracy": self._baseline_score(ACCURACY),
         }
+        if self.positive is None:
+            return scores
+        counts, curve = self.counts(self.positive), self.roc(self.positive)
+        rates = {name: getattr(counts, name) for name in ("precision", "recall", "f1", "lift")}
+        return scores | {"auc": curve.area if curve else np.nan} | rates
 
-    @property
-    def beats_baseline(self) -> bool:
-        scores = self.scores
-        luck = (scores["accuracy"] - scores["accuracy_low"]) * 0.8  # a one-sided 95% margin
-        return not scores["accuracy"] - luck <= scores["baseline_accuracy"] < 1
+    def counts(self, code: int) -> Counts:
+        return Counts.of(self.predicted == code, self.actual == code)
+
+    def cutoffs(self, code: int) -> Cutoffs:
+        return Cutoffs(self.shares, code, self.actual == code)
 
     def as_labels(self, answers: Array) -> Array:
         return self.classes.take(answers)
+
+    def _details(self) -> dict[str, Array]:
+        if self.shares.shape[1] > MOST_SHARE_COLUMNS:
+            return {}
+        return {
+            f"share_{name}": share for name, share in zip(self.classes, self.shares.T, strict=False)
+        }
 
     def confusion(self) -> pd.DataFrame:
         """Counts of rows, with the true class down the side and the predicted one across."""

@@ -1,4 +1,4 @@
-"""The sheets of a workbook to file: predictions, the neighbours behind them, and the settings."""
+"""The sheets of a workbook to file: predictions, their neighbours, the settings and the scores."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 
 from knn_core.arrays import Array
+from knn_core.errors import KNNError
+from knn_core.evaluation import evaluate
 from knn_core.explanation.ranking import Ranking, rank, ranking_table
 from knn_core.messages import Message
 from knn_core.search import Neighbors
@@ -44,6 +46,19 @@ def report(
         "predictions": with_queries(batch.frame, model.predict(batch)),
         "neighbours": neighbor_sheet(model, batch.frame.iloc[:listed]),
         "settings": pd.DataFrame(facts, columns=["setting", "value"]),
+    } | _score_sheets(model)
+
+
+def _score_sheets(model: TableModel) -> dict[str, pd.DataFrame]:
+    try:
+        evaluation = evaluate(model)
+    except KNNError as error:  # too few rows to hold any out
+        return {"scores": pd.DataFrame({"score": ["notice"], "value": [error.message]})}
+    facts = [*evaluation.scores.items(), ("method", evaluation.method)]
+    facts += [("notice", notice) for notice in evaluation.notices]
+    return {
+        "scores": pd.DataFrame(facts, columns=["score", "value"]),
+        "held-out predictions": evaluation.table().sort_values("row"),
     }
 
 

@@ -11,10 +11,12 @@ from typing import Self
 import numpy as np
 
 from knn_core.arrays import Floats
+from knn_core.messages import Message
 from knn_core.voting import Average
 
 COVERAGE = 0.9
 FEWEST_ROWS = 20  # with fewer, the range would rest on the one largest error
+TOO_FEW_FOR_A_RANGE = Message("There are too few rows to give a range that can be trusted.")
 BAND_ROWS, MOST_BANDS = 60, 8  # a band's mean error is then good to about a tenth
 
 
@@ -30,10 +32,15 @@ class Ranges:
     width: float = 1.0
 
     @classmethod
-    def calibrated(cls, held_out: Average, truth: Floats) -> Self | None:
-        """From predictions for rows that did not vote on them; None if they are too few."""
+    def around(cls, average: Average, held_out: Average, truth: Floats) -> Floats:
+        """The lows and the highs, (2, queries), going by predictions for rows that did not vote
+        on them. They are blank if those rows are too few."""
         if len(truth) < FEWEST_ROWS:
-            return None
+            return np.full((2, len(average.answers)), np.nan)
+        return cls._calibrated(held_out, truth)._around(average)
+
+    @classmethod
+    def _calibrated(cls, held_out: Average, truth: Floats) -> Self:
         errors, count = np.abs(held_out.answers - truth), len(truth)
         bands = np.array_split(
             held_out.answers.argsort(kind="stable"),
@@ -49,10 +56,10 @@ class Ranges:
         ratios = np.sort(errors / ranges._expected(held_out).clip(min=np.finfo(float).tiny))
         return replace(ranges, width=ratios[math.ceil((count + 1) * COVERAGE) - 1])
 
-    def around(self, average: Average) -> tuple[Floats, Floats]:
+    def _around(self, average: Average) -> Floats:
         half = self.width * self._expected(average)
         floor = np.minimum(self.floor, average.answers)
-        return np.maximum(average.answers - half, floor), average.answers + half
+        return np.array([np.maximum(average.answers - half, floor), average.answers + half])
 
     def _expected(self, average: Average) -> Floats:
         by_level = np.interp(average.answers, self.levels, self.errors)

@@ -112,6 +112,7 @@ def _parser() -> argparse.ArgumentParser:
     evaluate.add_argument(
         "--save", metavar="FILE", help=tr("save the table and the settings as a workspace")
     )
+    evaluate.add_argument("--report", metavar="FILE.html", help=tr("write a report to hand over"))
 
     for command in (inspect, evaluate):
         command.add_argument("--json", action="store_true", help=tr("print JSON, for programs"))

@@ -1,6 +1,5 @@
 """One function for each command."""
 
-import json
 import os
 from argparse import Namespace
 from dataclasses import replace
@@ -8,8 +7,13 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+import orjson
+import pandas as pd
+
 import knn_core
 from knn_core import KNNError, TableModel, Workspace
+from knn_core.evaluation import readout
+from knn_core.evaluation.audit import Audit
 from knn_core.explanation import report
 from knn_core.language import SETTING
 from knn_core.limits import MB, limits
@@ -17,6 +21,7 @@ from knn_core.messages import Message
 from knn_core.search.index import expect_one_job
 from knn_core.table.dataset import Dataset
 from knn_core.table.model import with_queries
+from knn_core.table.queries import Queries
 from knn_core.table.roles import label_of
 from knn_core.writing import to_csv, to_xlsx, xlsx_notices
 from knn_dashboard.cli import inputs, summaries
@@ -28,6 +33,7 @@ from knn_dashboard.cli.terminal import (
     write_file,
     write_output,
 )
+from knn_dashboard.report import Report
 
 
 def app(options: Namespace) -> None:
@@ -121,17 +127,24 @@ def predict(options: Namespace) -> None:
 
 
 def evaluate(options: Namespace) -> None:
-    if options.save:
-        check_output(options.save, (options.train, options.test))
+    for output in filter(None, (options.save, options.report)):
+        check_output(output, (options.train, options.test))
+    if (
+        options.save
+        and options.report
+        and Path(options.save).resolve() == Path(options.report).resolve()
+    ):
+        raise KNNError("--save and --report need different files.")
     given = inputs.load(options)
     dataset = given.workspace.dataset()
     settings, notices = given.settings_for(len(dataset.rows) - (options.test is None))
     notices = [*given.notices, *dataset.notices(), *notices]
     model = TableModel.from_settings(settings).fit(dataset)
     held_out: dict[str, Any] = {}
+    test_file = sheet = None
     if options.test:
         table = inputs.load_second(options.test, options, dataset.frame)
-        held_out["test"] = table.frame
+        held_out["test"], test_file, sheet = table.frame, Path(options.test).name, table.sheet
         notices += [
             Message("In the test table: {notice}", notice=notice) for notice in table.notices
         ]
@@ -144,11 +157,17 @@ def evaluate(options: Namespace) -> None:
     with progress_bar(Message("Tuning") if options.tune else Message("Scoring")):
         tuning = knn_core.tune(model, **held_out) if options.tune else None
         result = tuning.after if tuning else knn_core.evaluate(model, **held_out)
-        findings = knn_core.audit(model, result)
-    notices += [
-        *result.notices,
-        *(Message("Worth checking: {finding}", finding=finding.message) for finding in findings),
-    ]
+        audit = Audit.of(model, result)
+    method = readout.method(result, test_file, sheet)
+    if options.report:
+        queries = held_out.get("test", given.workspace.queries)
+        name = Path(options.train).name
+        document = Report(
+            name, model, notices, result, method, audit, *_first_query(model, queries)
+        )
+        write_file(options.report, document.to_html())
+    found = (Message("Worth checking: {finding}", finding=each.message) for each in audit.findings)
+    notices += [*result.notices, *found, *audit.unchecked]
     if options.save:
         _save(replace(given.workspace, settings=result.settings), options.save)
     if options.json:
@@ -165,8 +184,16 @@ def evaluate(options: Namespace) -> None:
             }
         )
         return
-    say(summaries.of_scores(result, tuning))
+    say(summaries.of_scores(result, method, tuning))
     notify(notices)
+
+
+def _first_query(model: TableModel, frame: pd.DataFrame) -> tuple[Queries | None, int | None]:
+    """These queries, or else the rows that have no label; and the first that can be answered."""
+    frame = model.dataset.unlabelled() if frame.empty else frame
+    if frame.empty or (queries := model.read(frame)).blank.all():
+        return None, None
+    return queries, int(queries.blank.argmin())
 
 
 def _save(workspace: Workspace, path: str) -> None:
@@ -184,4 +211,5 @@ def _save(workspace: Workspace, path: str) -> None:
 
 def _print_json(facts: dict[str, Any]) -> None:
     """For programs, so it is the same in every language."""
-    say([json.dumps(facts, indent=2, ensure_ascii=False, default=str)])
+    options = orjson.OPT_INDENT_2 | orjson.OPT_SERIALIZE_NUMPY  # it writes NaN as null
+    say([orjson.dumps(facts, str, options).decode()])

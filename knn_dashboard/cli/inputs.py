@@ -100,9 +100,9 @@ def _read(
 
 def _with_options(settings: Settings, options: Namespace, training: pd.DataFrame) -> Settings:
     finder, given = NameFinder(training.columns), vars(options)
-    settings = replace(settings, **{dial: given[dial] for dial in DIALS if given[dial] is not None})
     if options.target is not None:
         settings = settings.with_role(finder.require(options.target), "label")
+    settings = replace(settings, **{dial: given[dial] for dial in DIALS if given[dial] is not None})
     if options.features is not None:
         features = list(map(finder.require, names_in(options.features)))
         roles = {name: role for name, role in settings.roles.items() if role != "feature"}

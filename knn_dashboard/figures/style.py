@@ -9,6 +9,8 @@ import orjson
 import pandas as pd
 from plotly.colors import sequential
 
+from knn_core.messages import Message, readable
+
 Figure = dict[str, Any]
 
 # The browser swaps these names for the theme's colours, so a figure suits light and dark alike.
@@ -37,6 +39,8 @@ SHAPES = {
     "x": "✖",
     "triangle-right": "►",
 }
+# For an axis or a colour bar: 472,160 in full, where Plotly would write 472.16k.
+PLAIN_NUMBERS = {"minexponent": 12}
 NUMBER_SCALE = sequential.Viridis
 
 
@@ -63,7 +67,7 @@ class Palette:
 
 def literal(text: object, longest: int = 40) -> str:
     """A user's text, as Plotly must be given it to show it unchanged."""
-    text = str(text)
+    text = text.render() if isinstance(text, Message) else str(text)
     shortened = text if len(text) <= longest else f"{text[: longest - 1]}…"
     return html.escape(shortened, quote=False).replace("%", "&#37;").replace("$", "&#36;")
 
@@ -74,13 +78,15 @@ def shown(value: Any) -> str:
         return ""
     if not isinstance(value, float | np.floating):
         return str(value)
-    return f"{value:.6g}" if abs(float(value)) < 1e6 else f"{value:.12g}"
+    text = readable(float(value), 6)
+    return text.replace(",", "") if len(text) == len("2,005") else text  # it may be a year
 
 
 def figure(
     traces: list[dict[str, Any]], x: dict[str, Any], y: dict[str, Any], **layout: Any
 ) -> Figure:
     axis = {"gridcolor": GRID, "zeroline": False, "automargin": True, "fixedrange": True}
+    axis |= PLAIN_NUMBERS
     return {
         "data": traces,
         "layout": {

@@ -106,6 +106,11 @@ def choose_k(work: Work, k: int) -> None:
     work.change(Message("Take back the change of k"), settings=replace(work.settings, k=k))
 
 
+def choose_cutoff(work: Work, positive: str, cutoff: float | None) -> None:
+    settings = replace(work.settings, positive=positive, cutoff=cutoff)
+    work.change(Message("Take back the change of cut-off"), settings=settings)
+
+
 def set_roles(work: Work, roles: Mapping[str, str]) -> None:
     settings = work.settings
     for name, role in roles.items():

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 import pandas as pd
 
-from knn_core import KNNError, TableModel, audit, evaluate, explain, k_curve, tune
-from knn_core.evaluation import Evaluation, Finding, KCurve, Tuning
+from knn_core import KNNError, TableModel, evaluate, explain, k_curve, tune
+from knn_core.evaluation import Evaluation, KCurve, Tuning
+from knn_core.evaluation.audit import Audit
 from knn_core.evaluation.exam import Split
 from knn_core.explanation import Explanation, TrackRecord, flips
 from knn_core.explanation.axes import best_axes
@@ -197,8 +198,8 @@ class Analysis:
         last = self.work.tuning
         return last[1] if last and all(map(_same, last[0], present)) else None
 
-    def findings(self, evaluation: Evaluation) -> list[Finding]:
-        return self.memo.get("audit", (evaluation,), lambda: audit(self.model(), evaluation))
+    def audit(self, evaluation: Evaluation) -> Audit:
+        return self.memo.get("audit", (evaluation,), lambda: Audit.of(self.model(), evaluation))
 
     def _model_to_score(self, test: pd.DataFrame | None) -> TableModel:
         """With a row held out, a tiny table may have fewer than k left."""

@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from knn_core.messages import Message, quoted
+from knn_core.messages import Message, quoted, readable
 from knn_dashboard.figures.style import Palette, shown
 from knn_dashboard.state.analysis import Analysis
 from knn_dashboard.views.internals.components import Cell
@@ -20,8 +20,10 @@ def palette_of(analysis: Analysis) -> Palette:
 
 
 def label_cell(analysis: Analysis, label: Any, **more: Any) -> Cell:
-    if pd.isna(label) or analysis.dataset().classes is None:
-        return {"text": shown(label), **more}
+    if pd.isna(label):
+        return {"text": "", **more}
+    if analysis.dataset().classes is None:
+        return {"text": readable(label, 5), **more}
     palette = palette_of(analysis)
     return {
         "text": str(label),

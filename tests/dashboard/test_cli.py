@@ -55,6 +55,8 @@ def test_files_open_safely_in_a_spreadsheet(knn):
         "predictions",
         "neighbours",
         "settings",
+        "scores",
+        "held-out predictions",
     ]
 
 

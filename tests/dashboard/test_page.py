@@ -357,9 +357,22 @@ def test_a_link_carries_the_tab_and_the_chosen_query(page):
 
 def test_a_number_label_switches_the_product_and_back(page):
     page.set("selectbox", "sample", SAMPLES["diabetes"].title).run(tab="Evaluate")
-    assert page.test.metric[0].label == "Typical error (RMSE)"
+    assert page.test.metric[0].label == "RMSE"
     page.set("segmented_control", "task", "category")
     assert page.test.metric[0].label == "Accuracy"
+
+
+def test_a_test_file_is_asked_for_and_then_named(page):
+    page.upload("training_upload", clusters()).run(tab="Evaluate", score_method="file")
+    assert ("No test file is loaded" in page.text(), list(page.test.metric)) == (True, [])
+    rows = clusters(9, seed=1).to_dict("split")
+    page.upload("test_upload", workbook(later=[rows["columns"], *rows["data"]]))
+    assert "9 held-out rows (the test file ` table.csv `, sheet ` later `)" in page.text()
+
+
+def test_copies_are_removed_in_one_click(page):
+    page.upload("training_upload", pd.concat([clusters(gap=6)] * 2)).run(tab="Evaluate")
+    assert page.click("fix_copies_0").workspace.training.equals(clusters(gap=6))
 
 
 def test_a_large_table_is_sampled_but_keeps_the_true_neighbours(page):
@@ -372,7 +385,7 @@ def test_a_large_table_is_sampled_but_keeps_the_true_neighbours(page):
 
 
 def test_a_closed_tab_computes_nothing(page, monkeypatch):
-    for name in ("evaluate", "audit", "tune"):
+    for name in ("evaluate", "Audit", "tune"):
         monkeypatch.delattr(f"knn_dashboard.state.analysis.{name}")
     assert "chart" in page.set("slider", "k", 5).components()
 

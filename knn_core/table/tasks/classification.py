@@ -118,6 +118,11 @@ class Classification(Task[ClassVoters, Election]):
         gain = BALANCED_ACCURACY.of(answers, truth) - 1 / len(present)
         return bool(gain > max(luck, LEAST_SKILL * (1 - 1 / len(present))))
 
+    def ranked_by(self, settings: VotingSettings) -> str:
+        if self.is_binary:
+            return f"share_{self.classes.labels[self.positive(settings)]}"
+        return "vote_share"
+
     def as_labels(self, answers: Array) -> pd.Series:
         """A code of -1 is a blank."""
         labels = pd.Series(self.classes.labels)

@@ -51,13 +51,15 @@ class Regression(Task[NumberVoters, Average]):
 
     def columns(self, outcome: Average, blank: Flags, trial: Callable[[], Trial]) -> Columns:
         average = Average(*np.where(blank, np.nan, outcome))
-        ranges = Ranges.calibrated(*trial())
-        low, high = ranges.around(average) if ranges else np.full((2, len(blank)), np.nan)
+        low, high = Ranges.around(average, *trial())
         first = {"prediction": average.answers, "spread": average.spreads, "low": low, "high": high}
         return Columns(first, {})
 
     def beats_guessing(self, answers: Array, truth: Array) -> bool:
         return _rmse(answers, truth) < 0.98 * truth.std() or not np.ptp(truth)  # 2% can be luck
+
+    def ranked_by(self, settings: VotingSettings) -> str:
+        return "prediction"
 
     def as_labels(self, answers: Array) -> pd.Series:
         return pd.Series(answers)

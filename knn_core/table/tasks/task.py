@@ -6,6 +6,7 @@ from dataclasses import replace
 from operator import attrgetter
 from typing import Any, Generic, NamedTuple, TypeVar
 
+import numpy as np
 import pandas as pd
 
 from knn_core.arrays import Array, Flags, Floats, Integers
@@ -77,6 +78,14 @@ class Task(ABC, Generic[VotersT, OutcomeT]):
     @abstractmethod
     def beats_guessing(self, answers: Array, truth: Array) -> bool:
         """Whether held-out answers are clearly better than always guessing the same."""
+
+    @abstractmethod
+    def ranked_by(self, settings: VotingSettings) -> str:
+        """The column of `predict` that puts the rows of most interest first."""
+
+    def ranking(self, predictions: pd.DataFrame, settings: VotingSettings) -> Integers:
+        """The rows' positions, from the highest in that column down."""
+        return np.argsort(-predictions[self.ranked_by(settings)].to_numpy(), kind="stable")
 
     @abstractmethod
     def as_labels(self, answers: Array) -> pd.Series:

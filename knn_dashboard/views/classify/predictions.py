@@ -21,6 +21,7 @@ from knn_dashboard.figures.style import shown
 from knn_dashboard.state import actions
 from knn_dashboard.state.analysis import Analysis
 from knn_dashboard.views.cells import label_cell, palette_of, query_name
+from knn_dashboard.views.classify import trust
 from knn_dashboard.views.internals.components import Cell, Panel, Row, listing
 from knn_dashboard.views.internals.lookahead import Lookahead
 from knn_dashboard.views.messages import (
@@ -32,9 +33,11 @@ from knn_dashboard.views.messages import (
 from knn_dashboard.views.widgets import action, title_bar
 
 PAGE_ROWS, BATCH = 50, 6
+MOST_COUNTED = 6
 HEIGHT = 178
 VIEWS = {
     "all": Message("All"),
+    "ranked": Message("Ranked"),
     "doubtful": Message("Worth a look"),
     "changed": Message("Just changed"),
 }
@@ -66,6 +69,7 @@ def show(analysis: Analysis, lookahead: Lookahead) -> None:
             _downloads(analysis, predictions)
         _table(analysis, lookahead)
         _verdict(analysis, predictions)
+        trust.show(analysis)
 
 
 def _offer_to_do_without(analysis: Analysis, error: MissingColumnsError) -> None:
@@ -127,14 +131,13 @@ def _table(analysis: Analysis, lookahead: Lookahead) -> None:
                     persist_state="session",
                 )
         doubtful, changed = (len(_positions(analysis, name)) for name in ("doubtful", "changed"))
-        caption(
-            Message(
-                "{count:,} rows: {doubtful:,} worth a look, {changed:,} just changed.",
-                count=count,
-                doubtful=doubtful,
-                changed=changed,
-            )
+        totals = Message(
+            "{count:,} rows: {doubtful:,} worth a look, {changed:,} just changed.",
+            count=count,
+            doubtful=doubtful,
+            changed=changed,
         )
+        caption(joined([totals, *_class_counts(analysis)]))
     with st.container(key="answers"):
         lookahead.show(partial(_listing, view=view, first=(page - 1) * PAGE_ROWS))
 
@@ -159,6 +162,13 @@ def _follow_the_work(analysis: Analysis) -> Listed:
 
 def _positions(analysis: Analysis, view: str) -> Integers:
     predictions = analysis.predictions()
+    if view == "ranked":
+        model = analysis.model()
+        return analysis.memo.get(
+            "ranked",
+            (predictions,),
+            lambda: model.dataset.task.ranking(predictions, model.settings),
+        )
     if view == "doubtful":
         return analysis.memo.get("doubtful", (predictions,), lambda: worst_first(predictions))
     return analysis.flips().index.to_numpy() if view == "changed" else np.arange(len(predictions))
@@ -183,7 +193,7 @@ def _listing(analysis: Analysis, view: str, first: int) -> Panel:
     columns = [
         tr("query") if ids is None else str(dataset.id_column),
         tr("prediction"),
-        tr("vote") if dataset.classes else tr("spread"),
+        tr("vote") if dataset.classes else tr("90% range"),
         tr("verdict"),
     ]
     return listing(
@@ -208,7 +218,7 @@ def _cells(analysis: Analysis, answer: dict[Any, Any], before: Any) -> list[Cell
     )
     classes = analysis.model().classes_
     if classes is None:
-        return [label, f"± {readable(answer['spread'], 3)}", verdict]
+        return [label, _range(answer["low"], answer["high"]), verdict]
     shares = {name: share for name in classes if (share := answer.get(f"share_{name}"))}
     ranked = sorted(shares, key=lambda name: (name != answer["prediction"], -shares[name]))
     palette = palette_of(analysis)
@@ -219,6 +229,33 @@ def _cells(analysis: Analysis, answer: dict[Any, Any], before: Any) -> list[Cell
         "hint": ", ".join(f"{name} {shares[name]:.0%}" for name in ranked),
     }
     return [label, vote, verdict]
+
+
+def _range(low: float, high: float) -> str:
+    """Its ends are uncertain, so more than three digits would be false precision."""
+    if pd.isna(low):
+        return "–"
+    digits = 2 - math.floor(math.log10(high - low or 1))
+    return tr(
+        "{low} to {high}",
+        low=readable(round(low, digits), 9),
+        high=readable(round(high, digits), 9),
+    )
+
+
+def _class_counts(analysis: Analysis) -> list[Message]:
+    """The commonest answers, each with its count."""
+    predictions = analysis.predictions()
+    if analysis.dataset().classes is None:
+        return []
+    counts = analysis.memo.get(
+        "class counts", (predictions,), predictions["prediction"].value_counts
+    )
+    each = [
+        Message("{name}: {count:,}", name=quoted(name), count=count)
+        for name, count in counts.head(MOST_COUNTED).items()
+    ]
+    return [joined([*each, "…"] if len(counts) > MOST_COUNTED else each, ", ")]
 
 
 def _verdict(analysis: Analysis, predictions: pd.DataFrame) -> None:

@@ -1,5 +1,7 @@
 """The first tab: the whole main job on one screen."""
 
+from dataclasses import replace
+
 import streamlit as st
 
 from knn_core.messages import Message, joined, plural, quoted, tr
@@ -108,7 +110,7 @@ def _settings_line(analysis: Analysis) -> Message:
             "Predicting {label} from {count:,} features · {settings}",
             len(dataset.features),
             label=quoted(dataset.label.name),
-            settings=settings.summary(),
+            settings=replace(settings, **vars(dataset.task.applicable(settings.voting))).summary(),
         )
         if settings.k < wanted.k:
             shrunk = plural(

@@ -8,7 +8,7 @@ import streamlit as st
 from knn_core.evaluation import Evaluation, Finding, Tuning
 from knn_core.evaluation.exam import Split
 from knn_core.evaluation.relevance import relevance
-from knn_core.messages import Message
+from knn_core.messages import Message, joined, tr
 from knn_dashboard.figures import scores
 from knn_dashboard.state import actions, editing
 from knn_dashboard.state.analysis import Analysis
@@ -22,22 +22,22 @@ ASKED, TASK = "tuning asked", "Tuning"
 
 
 def findings(analysis: Analysis, evaluation: Evaluation) -> None:
-    st.subheader("Worth checking", anchor=False)
-    with progress_bar("Checking the table"):
-        found = analysis.findings(evaluation)
+    st.subheader(tr("Worth checking"), anchor=False)
+    with progress_bar(Message("Checking the table")):
+        audit = analysis.audit(evaluation)
     with st.container(key="audit"):
-        if not found:
-            st.caption("Nothing stands out.")
-        for number, finding in enumerate(found):
+        for number, finding in enumerate(audit.findings):
             with st.container(border=True):
                 st.markdown(markdown(finding.message))
                 if finding.labels:
                     _proposed_labels(analysis, finding)
                 st.button(
-                    finding.fix,
+                    finding.fix.render(),
                     key=f"fix_{finding.kind}_{number}",
                     on_click=action(_fix, analysis, finding),
                 )
+        if remarks := audit.closing_remarks():
+            caption(joined(remarks))
 
 
 def tuning(analysis: Analysis, test: pd.DataFrame | None, split: Split | None) -> None:
@@ -59,12 +59,14 @@ def column_relevance(analysis: Analysis) -> None:
     dataset, settings = analysis.dataset(), analysis.work.settings
     if len(dataset.features) < 2:
         return
-    st.subheader("Which columns matter", anchor=False)
+    st.subheader(tr("Which columns matter"), anchor=False)
     names = [feature.name for feature in dataset.features]
     shares = analysis.memo.get("relevance", (dataset,), lambda: relevance(dataset))
-    charts = [(shares, "share of the column's variation that goes with the label", ".0%")]
+    charts = [
+        (shares, tr("share of the column's variation that goes with the label"), scores.PERCENT)
+    ]
     if settings.column_weights:
-        charts.append((dataset.column_weights(settings), "weight in the distance", ".2f"))
+        charts.append((dataset.column_weights(settings), tr("weight in the distance"), ".3~f"))
     for place, (values, title, number) in zip(st.columns(2, gap="medium"), charts, strict=False):
         with place:
             height = 60 + 24 * min(len(names), scores.MOST_BARS)
@@ -83,6 +85,9 @@ def _fix(analysis: Analysis, finding: Finding) -> None:
         actions.set_settings(analysis.work, finding.settings, Message("Take back the fix"))
     elif finding.labels:
         _relabel(analysis, dict(finding.labels))
+    elif finding.removed:
+        training = editing.without_rows(analysis.work.workspace.training, finding.removed)
+        actions.edit_training(analysis.work, training, Message("Take back the fix"))
     else:
         _ask_to_tune(analysis)
 
@@ -106,13 +111,13 @@ def _proposed_labels(analysis: Analysis, finding: Finding) -> None:
             [
                 str(row + 1),
                 label_cell(analysis, old),
-                "(blank)" if new is None else label_cell(analysis, new),
+                tr("(blank)") if new is None else label_cell(analysis, new),
             ],
             pick=row,
         )
         for (row, new), old in zip(listed, present, strict=True)
     ]
-    columns = ["row", "label", "click to change just this row to"]
+    columns = [tr("row"), tr("label"), tr("click to change just this row to")]
     listing(
         columns,
         rows,

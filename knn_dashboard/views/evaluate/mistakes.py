@@ -1,17 +1,17 @@
 """The held-out rows that were predicted wrongly, each with its neighbours."""
 
+import numpy as np
 import streamlit as st
 
-from knn_core import explain
 from knn_core.evaluation import Evaluation
-from knn_core.messages import quoted
-from knn_dashboard.figures.style import shown
+from knn_core.explanation.scored import explain_scored
+from knn_core.messages import Message, tr
 from knn_dashboard.state import actions
 from knn_dashboard.state.analysis import Analysis
 from knn_dashboard.views.cells import label_cell
 from knn_dashboard.views.classify import neighbors
 from knn_dashboard.views.internals.components import Row, listing
-from knn_dashboard.views.messages import caption, showing_errors
+from knn_dashboard.views.messages import caption, progress_bar, showing_errors
 from knn_dashboard.views.widgets import action, pager, title_bar
 
 PAGE_ROWS = 100
@@ -26,29 +26,29 @@ def show(analysis: Analysis, evaluation: Evaluation) -> None:
     chosen = chosen if chosen in evaluation.rows[wrong] else int(evaluation.rows[wrong[0]])
     left, right = st.columns([2, 3], gap="medium")
     with left:
-        title_bar(
-            "The largest errors"
-            if analysis.dataset().classes is None
-            else f"The mistakes ({len(wrong):,})",
-            "mistakes",
+        is_number = analysis.dataset().classes is None
+        title = (
+            tr("The largest errors")
+            if is_number
+            else tr("The mistakes ({count:,})", count=len(wrong))
         )
+        title_bar(title, "mistakes")
         place = st.container()
         page = wrong[pager("mistakes page", len(wrong), PAGE_ROWS)]
         labels = (
-            evaluation.as_labels(values[page])
-            for values in (evaluation.actual, evaluation.predicted)
+            evaluation.as_labels(each[page]) for each in (evaluation.actual, evaluation.predicted)
         )
         rows = [
             Row(
-                [shown(row + 1), label_cell(analysis, actual), label_cell(analysis, predicted)],
-                "chosen" * (row == chosen),
+                [str(row + 1), label_cell(analysis, actual), label_cell(analysis, predicted)],
+                "chosen" if row == chosen else "",
                 row,
             )
             for row, actual, predicted in zip(evaluation.rows[page].tolist(), *labels, strict=True)
         ]
         with place:
             listing(
-                ["row", "truly", "predicted"],
+                [tr("row"), tr("actual"), tr("prediction")],
                 rows,
                 "mistakes",
                 neighbors.HEIGHT,
@@ -59,28 +59,23 @@ def show(analysis: Analysis, evaluation: Evaluation) -> None:
 
 
 def _inspect(analysis: Analysis, evaluation: Evaluation, row: int) -> None:
-    model = analysis.model()
-    query = model.read(evaluation.source.iloc[[row]])
-    values = {name: query.frame.iloc[0, query.places[name]] for name in model.features_}
+    model, place = analysis.model(), int(np.argmax(evaluation.rows == row))
+    with progress_bar(Message("Finding the rows that voted")):
+        explanation = analysis.memo.get(
+            "mistake", (evaluation, row), lambda: explain_scored(model, evaluation, place)
+        )
+    query = explanation.queries
 
     def open_as_query() -> None:
+        values = {name: query.frame.iloc[0, query.places[name]] for name in model.features_}
         actions.add_query(analysis.work, values)
         st.session_state["tab"] = "Classify"
 
-    title_bar(f"The neighbours of row {row + 1}", "mistake").button(
-        "Open as a query", key="open_mistake", on_click=action(open_as_query)
+    title_bar(tr("The rows that voted on row {row:,}", row=row + 1), "mistake").button(
+        tr("Open as a query"), key="open_mistake", on_click=action(open_as_query)
     )
-    is_training_row = evaluation.source is model.dataset.frame
-    neighbors.shortlist(
-        analysis,
-        explain(model, query, without=row if is_training_row else None),
-        "mistake_neighbors",
-    ).show()
-    own = ", ".join(
-        f"{quoted(name)} {quoted(shown(value) or 'blank')}"
-        for name, value in list(values.items())[:8]
-    )
-    caption(
-        f"Row {row + 1} has {own}{', …' * (len(values) > 8)}."
-        + " It is left out here; as a query, it would vote for itself." * is_training_row
-    )
+    neighbors.shortlist(analysis, explanation, "mistake_neighbors").show()
+    if evaluation.source is model.dataset.frame:
+        caption(
+            Message("Held-out rows had no vote here; opened as a query, this row votes for itself.")
+        )

@@ -1,174 +1,149 @@
 """The Evaluate tab: how often the model is right, which k suits it, and what to fix."""
 
+from contextlib import suppress
+
 import pandas as pd
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
-from knn_core.evaluation import Evaluation
-from knn_core.evaluation.exam import Split
+from knn_core import KNNError, language
+from knn_core.evaluation import Evaluation, readout
 from knn_core.evaluation.scores import ClassEvaluation
+from knn_core.messages import Message, joined, tr
 from knn_dashboard.figures import scores
+from knn_dashboard.report import Report
 from knn_dashboard.state import actions
 from knn_dashboard.state.analysis import Analysis
 from knn_dashboard.views.cells import label_cell, palette_of
-from knn_dashboard.views.evaluate import improve, mistakes
+from knn_dashboard.views.evaluate import cutoff, improve, mistakes
+from knn_dashboard.views.evaluate.holding_out import HeldOutRows, choose_rows
+from knn_dashboard.views.evaluate.tiles import tiles
 from knn_dashboard.views.internals.components import Click, Row, chart, listing
-from knn_dashboard.views.messages import caption, progress_bar, showing_errors
-from knn_dashboard.views.widgets import action, bound, title_bar, undo_button, uploader
-
-FOLDS, FILE, COLUMN = "Rows held out in turn", "A test file", "Rows with certain values"
-NO_GROUP = "(each row is on its own) "
-MOST_SPLIT_VALUES = 500
+from knn_dashboard.views.messages import caption, markdown, progress_bar, showing_errors
+from knn_dashboard.views.widgets import action, title_bar, undo_button
 
 
 def show(analysis: Analysis) -> None:
     with showing_errors():
         analysis.dataset()
-        with title_bar("How good is it?", "evaluate"):
+        bar = title_bar(tr("How good is it?"), "evaluate")
+        with bar:
             undo_button()
-            with st.popover("What to score on", type="tertiary", key="score_on"):
-                test, split = _held_out_rows(analysis)
-        evaluation, headline = None, st.container(key="scores")
+            with st.popover(tr("What to score on"), type="tertiary", key="score_on"):
+                rows = choose_rows(analysis)
+        evaluation, headline, threshold = None, st.container(key="scores"), st.container()
         left, right = st.columns([11, 9], gap="medium")
         with headline, showing_errors():
-            with progress_bar("Scoring"):
-                evaluation = analysis.evaluation(test, split)
-            _headline(evaluation)
+            rows.check_chosen()
+            with progress_bar(Message("Scoring")):
+                evaluation = analysis.evaluation(rows.test, rows.split)
+            _headline(evaluation, rows)
         with left, showing_errors():
             _curve(analysis)
         if evaluation is None:
             return
+        if isinstance(evaluation, ClassEvaluation) and evaluation.positive is not None:
+            # Where accuracy tells the story, the cut-off waits below the charts.
+            is_needed = evaluation.headline.key != "accuracy"
+            with threshold if is_needed else st.container():
+                cutoff.show(analysis, evaluation, evaluation.positive)
         with right:
             with showing_errors():
                 improve.findings(analysis, evaluation)
+                _report_button(analysis, bar, evaluation, rows)
             with showing_errors():
-                improve.tuning(analysis, test, split)
+                improve.tuning(analysis, rows.test, rows.split)
         _details(analysis, evaluation)
         mistakes.show(analysis, evaluation)
         improve.column_relevance(analysis)
 
 
-def _held_out_rows(analysis: Analysis) -> tuple[pd.DataFrame | None, Split | None]:
-    work, columns = analysis.work, {c.name: c for c in analysis.columns() if c.role != "label"}
-    method = st.radio(
-        "Score on", (FOLDS, FILE, COLUMN), key="score_method", persist_state="session"
-    )
-    if method == FILE:
-        uploader("A table with the same columns, labels included", "test_upload", "test")
-        return work.test.frame if work.test else None, None
-    if method == COLUMN:
-        name = st.selectbox("Column", list(columns), key="split_column", persist_state="session")
-        names = columns[name].profile.categories.names[-MOST_SPLIT_VALUES:].tolist()
-        values = st.multiselect(
-            "Values to hold out", names, key=f"split_values {name}", persist_state="session"
+def _headline(evaluation: Evaluation, rows: HeldOutRows) -> None:
+    tiles(readout.readings(evaluation))
+    caption(readout.method(evaluation, rows.file, rows.sheet))
+    if evaluation.notices:
+        (st.warning if evaluation.is_flattered else st.caption)(
+            markdown(joined(evaluation.notices))
         )
-        return None, (name, values) if values else None
-    groups = [name for name, column in columns.items() if column.role == "group"]
 
-    def regroup(name: str) -> None:
-        actions.group_by(work, None if name == NO_GROUP else name)
 
-    st.selectbox(
-        "Hold out together the rows with the same",
-        [NO_GROUP, *columns],
-        **bound("group", groups[0] if groups else NO_GROUP, regroup),
+def _report_button(
+    analysis: Analysis, bar: DeltaGenerator, evaluation: Evaluation, rows: HeldOutRows
+) -> None:
+    queries = position = None
+    with suppress(KNNError):  # the scores are worth a report even if the queries do not fit
+        queries, position = analysis.queries(), analysis.position()
+    report = Report(
+        analysis.work.now.training_origin.title,
+        analysis.model(),
+        analysis.notices(),
+        evaluation,
+        readout.method(evaluation, rows.file, rows.sheet),
+        analysis.audit(evaluation),
+        queries,
+        position,
     )
-    return None, None
-
-
-def _headline(evaluation: Evaluation) -> None:
-    s = evaluation.scores
-    if not isinstance(evaluation, ClassEvaluation):
-        figures = [
-            ("Typical error (RMSE)", f"{s['rmse']:.4g}", "large misses count extra"),
-            ("Average error (MAE)", f"{s['mae']:.4g}", "every miss counts alike"),
-            ("R²", f"{s['r2']:.3f}", "1 is perfect, 0 is no use"),
-            ("Always guessing the average", f"{s['baseline_rmse']:.4g}", "the RMSE to beat"),
-        ]
-    else:
-        figures = [
-            (
-                "Accuracy",
-                f"{s['accuracy']:.1%}",
-                f"likely {s['accuracy_low']:.1%} to {s['accuracy_high']:.1%} (95% interval)",
-            ),
-            ("Balanced accuracy", f"{s['balanced_accuracy']:.1%}", "every class counts alike"),
-            ("Always guessing the commonest", f"{s['baseline_accuracy']:.1%}", "the score to beat"),
-        ]
-    for column, (label, value, meaning) in zip(st.columns(len(figures)), figures, strict=True):
-        column.metric(label, value, meaning, delta_color="off", delta_arrow="off", border=True)
-    caption(
-        f"Scored on {len(evaluation.rows):,} held-out rows ({evaluation.method}), "
-        f"with {evaluation.settings.summary()}. {' '.join(evaluation.notices)}"
+    bar.download_button(
+        tr("Report"),
+        language.speaking(language.current())(report.to_html),  # it is made on another thread
+        "report.html",
+        "text/html",
+        key="download_report",
+        help=tr("One file with the scores, the warnings, the charts and the predictions."),
+        on_click="ignore",
+        icon=":material/download:",
     )
 
 
 def _curve(analysis: Analysis) -> None:
-    bar, k = title_bar("Which k?", "curve"), analysis.model().settings.k
-    with progress_bar("Scoring every k to chart it"):
+    bar, k = title_bar(tr("Which k?"), "curve"), analysis.model().settings.k
+    with progress_bar(Message("Scoring every k to chart it")):
         curve = analysis.curve()
-
     best = curve.suggestion(k)
 
     def choose(click: Click) -> None:
-        actions.choose_k(analysis.work, min(max(round(click.x), 1), len(curve.ks)))
+        actions.choose_k(analysis.work, int(curve.ks[abs(curve.ks - click.x).argmin()]))
 
     bar.button(
-        f"Use the best: k = {best}",
+        tr("Use the best: k = {k}", k=best),
         key="use_best_k",
         disabled=k == best,
         on_click=action(actions.choose_k, analysis.work, best),
     )
-    chart(scores.by_k(curve, k), "k_curve", "The score at every k", 340, choose).show()
-    is_passed_over = not curve.score.is_error and curve.held_out.max() > curve.held_out[best - 1]
-    passed_over = (
-        " Any k that outscores the star gets a whole class wrong." if is_passed_over else ""
-    )
-    sampled = f" {curve.rows:,} rows were scored against the whole table." * (
-        curve.rows < len(analysis.dataset().rows)
-    )
-    caption(
-        "Click the chart to try a k. The best of many looks a little better than it is."
-        f"{passed_over}{sampled}"
-    )
+    chart(scores.by_k(curve, k), "k_curve", tr("The score at every k"), 340, choose).show()
+    remarks = [
+        Message("Click the chart to try a k; the best of many looks a little better than it is.")
+    ]
+    if not curve.score.is_error and curve.held_out.max() != curve.at(best):
+        remarks.append(Message("Any k that outscores the star gets a whole class wrong."))
+    if curve.rows < len(analysis.dataset().rows):
+        remarks.append(Message("A sample of {count:,} rows was scored.", count=curve.rows))
+    caption(joined(remarks))
 
 
 def _details(analysis: Analysis, evaluation: Evaluation) -> None:
-    if not isinstance(evaluation, ClassEvaluation):
-        st.subheader("Predicted against actual", anchor=False)
-        chart(
-            scores.predicted_against_actual(evaluation),
-            "fit",
-            "Predicted against actual values",
-            380,
-        ).show()
-        return
-    left, right = st.columns([11, 9], gap="medium")
-    with left:
-        st.subheader("What is taken for what", anchor=False)
-        height = min(200 + 30 * len(evaluation.classes), 560)
-        chart(
-            scores.confusion(evaluation.confusion()), "confusion", "Confusion matrix", height
-        ).show()
-        rows = [
-            Row(
-                [
-                    label_cell(analysis, name),
-                    f"{count:,}",
-                    *("–" if pd.isna(x) else f"{x:.1%}" for x in rates),
-                ]
-            )
-            for name, count, *rates in evaluation.per_class().itertuples(name=None)
-        ]
-        listing(
-            ["class", "rows", "precision", "recall", "F1"],
-            rows,
-            "per_class",
-            260,
-            [False] + [True] * 4,
-        ).show()
-        caption(
-            "Precision: how often that answer is right. Recall: how much of the class is found."
-        )
-    with right:
-        st.subheader("Found against false alarms (ROC)", anchor=False)
-        chart(scores.roc(evaluation, palette_of(analysis)), "roc", "ROC curves", 400).show()
+    figures = scores.of_evaluation(evaluation, palette_of(analysis))
+    places = st.columns([11, 9], gap="medium") if len(figures) > 1 else [st.container()]
+    for place, (key, title, figure, height) in zip(places, figures, strict=True):
+        with place:
+            st.subheader(title.render(), anchor=False)
+            chart(figure, key, title.render(), height).show()
+    if isinstance(evaluation, ClassEvaluation):
+        with places[0]:
+            _per_class(analysis, evaluation)
+
+
+def _per_class(analysis: Analysis, evaluation: ClassEvaluation) -> None:
+    rows = [
+        Row([label_cell(analysis, name), f"{count:,}", *map(_percent, rates)])
+        for name, count, *rates in evaluation.per_class().itertuples(name=None)
+    ]
+    headings = [tr("class"), tr("rows"), tr("precision"), tr("recall"), "F1"]
+    listing(headings, rows, "per_class", 260, [False] + [True] * 4).show()
+    caption(
+        Message("Precision is how often an answer is right; recall, how much of a class is found.")
+    )
+
+
+def _percent(share: float) -> str:
+    return "–" if pd.isna(share) else f"{share:.1%}"

@@ -1,0 +1,5 @@
+"""One self-contained HTML file to hand over: the data, the scores, the warnings and the answers."""
+
+from knn_dashboard.report.sections import Report
+
+__all__ = ["Report"]

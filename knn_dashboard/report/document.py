@@ -1,0 +1,60 @@
+"""The blocks that a report is made of, and how they become HTML. All text is escaped."""
+
+from collections.abc import Sequence
+from importlib.resources import files
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from knn_core import language
+from knn_core.evaluation.readout import Reading
+from knn_core.messages import Message
+from knn_dashboard.figures.style import Figure, shown, to_json
+
+
+class Block(NamedTuple):
+    kind: str  # the macro in report.html that draws it
+    content: Any
+
+
+class Section(NamedTuple):
+    title: Message
+    blocks: Sequence[Block]
+
+
+def paragraph(message: str) -> Block:
+    return Block("paragraph", message)
+
+
+def bullets(messages: Sequence[str]) -> Block:
+    return Block("bullets", messages)
+
+
+def tiles(readings: Sequence[Reading]) -> Block:
+    return Block("tiles", readings)
+
+
+def table(frame: pd.DataFrame, headings: Sequence[str]) -> Block:
+    is_number = [dtype.kind in "iuf" for dtype in frame.dtypes]
+    rows = [zip(row, is_number, strict=True) for row in frame.itertuples(index=False, name=None)]
+    return Block("table", {"headings": zip(headings, is_number, strict=True), "rows": rows})
+
+
+def chart(figure: Figure, title: str, height: int = 340) -> Block:
+    return Block("chart", {"spec": to_json(figure), "title": title, "height": height})
+
+
+def as_html(title: Message, sections: Sequence[Section]) -> bytes:
+    import jinja2  # only a report needs it
+
+    def for_people(value: object) -> str:
+        return value.render() if isinstance(value, Message) else shown(value)
+
+    environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    environment.filters["text"] = for_people
+    template = environment.from_string((files(__package__) / "report.html").read_text("utf-8"))
+    plotly = (files("plotly") / "package_data" / "plotly.min.js").read_text("utf-8")
+    html = template.render(
+        title=title, sections=sections, plotly=plotly, language=language.current()
+    )
+    return html.encode(errors="replace")
