@@ -24,7 +24,7 @@ _WORDED = (
 
 def mostly_durations(cells: Cells) -> bool:
     """Whether trimmed cells are times or durations, but for a few strays."""
-    is_sure = matching(cells, f"{_CLOCK}|{_WORDED}")
+    is_sure = matching(_with_colons(cells), f"{_CLOCK}|{_WORDED}")
     is_possible = is_sure | matching(cells, _PART)  # alone, "45m" could as well be metres
     return bool(is_sure.any() and is_possible.mean() >= LEAST_SHARE)
 
@@ -50,7 +50,7 @@ def read_durations(cells: Cells) -> Floats:
 
 
 def clock_seconds(cells: Cells) -> Floats:
-    parts = extracted(cells, _CLOCK)
+    parts = extracted(_with_colons(cells), _CLOCK)
     parts["fraction"] = pc.replace_substring(parts["fraction"], ",", ".")
     hours, minutes, seconds, fraction = (
         as_array(parts[name].cast(pa.float64()))
@@ -73,3 +73,9 @@ def spelled_duration(seconds: float) -> str:
     hours, minutes = divmod(int(minutes), 60)
     text = f"{hours}:{minutes:02}:{rest:06.3f}".rstrip("0").rstrip(".")
     return f"-{text}" if seconds < 0 else text
+
+
+def _with_colons(cells: Cells) -> Cells:
+    """9am as 9:00am, and 9h30 as 9:30."""
+    cells = pc.replace_substring_regex(cells, r"(?i)^(\d\d?)( ?[ap]\.?m\.?)$", r"\1:00\2")
+    return pc.replace_substring_regex(cells, r"^(\d\d?)h(\d\d)$", r"\1:\2")

@@ -29,7 +29,8 @@ def unit_of(column: pd.Series) -> str | None:
     distinct = trimmed(column_text(column)).drop_null().unique()
     distinct = distinct.filter(~matching(distinct, BLANK))
     measured = pc.extract_regex(distinct, f"^{_MEASURED}$").drop_null()
-    if len(measured) < max(FEWEST_VALUES, LEAST_SHARE * len(distinct)):
+    never_repeats = 3 <= len(measured) == column.count()  # so they cannot be categories
+    if not never_repeats and len(measured) < max(FEWEST_VALUES, LEAST_SHARE * len(distinct)):
         return None
     return str(pd.Series(as_array(measured.field("unit"))).mode()[0])
 

@@ -4,26 +4,34 @@ import numpy as np
 import pyarrow.compute as pc
 
 from knn_core.arrays import Array
-from knn_core.cells.codes import names_a_code, spells_a_number_twice
+from knn_core.cells.codes import spells_a_number_twice
 from knn_core.cells.numbers import Numbers, numbers_if_meant
-from knn_core.cells.text import Cells, flags, number_text, trimmed
+from knn_core.cells.text import Cells, flags, matching, number_text, trimmed
 
 MOST_CLASSES = 12  # a column with more different values is taken for a measurement
 MOST_TWICE_SPELT = 1000  # different values among which 1.1 and 1.10 are looked for
+_SHORTEST = r"-?(?:\d+(?:[.,]\d*[1-9])?|\d(?:\.\d*[1-9])?e[-+]\d+)"
 
 
-def may_name_things(name: str, numbers: Numbers) -> bool:
-    """Whether a column may hold classes or ids whose spelling, as in 1.10 or +1, would be lost."""
-    if not names_a_code(name):
-        if len(np.unique(numbers.values[:MOST_TWICE_SPELT])) > MOST_TWICE_SPELT * 0.9:
-            return False  # hardly anything repeats, so the whole column need not be looked at
-        distinct = len(numbers.cells.unique())
-        if distinct > min(MOST_CLASSES, len(numbers.values) / 2):
-            return distinct <= MOST_TWICE_SPELT and spells_a_number_twice(numbers.cells)
-    is_number = ~np.isnan(numbers.values)
-    written = pc.replace_substring(trimmed(numbers.cells.filter(is_number)), ",", ".")
-    written = pc.replace_substring_regex(written, r"\.0$", "")  # as programs write a whole float
-    return not is_unchanged(written, numbers.values[is_number])
+def may_name_things(numbers: Numbers, *, is_named: bool, is_last: bool) -> bool:
+    """Whether a column may hold classes or ids whose spelling, as in 1.10 or +1, would be lost.
+
+    `is_named` says that its name, or the user, suggests so.
+    """
+    start = numbers.values[:MOST_TWICE_SPELT]
+    if not is_named and len(np.unique(start)) > 0.9 * MOST_TWICE_SPELT:
+        return False  # hardly anything repeats, so the whole column need not be looked at
+    spellings = trimmed(numbers.cells.filter(~np.isnan(numbers.values)).unique())
+    is_shortest = matching(spellings, _SHORTEST)
+    if is_shortest.all():
+        return False
+    if not is_named and len(spellings) > min(MOST_CLASSES, len(numbers.values) / 2):
+        return len(spellings) <= MOST_TWICE_SPELT and spells_a_number_twice(spellings)
+    # Programs write a whole float as 1.0. That matters only for a label, and only beside 1.5.
+    is_whole_float = matching(spellings, r"-?\d+[.,]0")
+    if (is_named or is_last) and not is_whole_float.all():
+        return True
+    return not (is_shortest | is_whole_float).all()
 
 
 def reads_alike_alone(numbers: Numbers) -> bool:

@@ -29,7 +29,7 @@ def table_of(
         return replace(table, transpose=True) if transpose else noting_sideways(table, grid, file)
     if not len(layout.rows) or not layout.names:
         raise KNNError(NO_ROWS)
-    frame, cell_notices, decimal = typed_frame(grid, layout, file.decimal, separator, file.like)
+    frame, cell_notices, decimal = typed_frame(grid, layout, file, separator)
     notices = (*layout.notices, *cell_notices)
     return Table(frame, format, notices, layout.header_line, separator=separator, decimal=decimal)
 

@@ -23,7 +23,7 @@ from knn_core.cells.numbers import (
     numbers_if_meant,
     read_numbers,
 )
-from knn_core.cells.spelling import distinct_names, folded, unguarded
+from knn_core.cells.spelling import distinct_names, folded, folded_names, unguarded
 from knn_core.cells.text import Cells, matching, tidy_text, trimmed, whole
 from knn_core.cells.types import ColumnType
 from knn_core.messages import Message, quoted
@@ -33,6 +33,7 @@ from knn_core.reading.as_written import (
     reads_alike_alone,
     without_added_zero,
 )
+from knn_core.reading.file import File
 from knn_core.reading.grid import Grid
 from knn_core.reading.layout import Layout
 from knn_core.reading.result import DECIMAL_MARK, DECLARED_ROLES, PERCENT_COLUMNS
@@ -42,11 +43,7 @@ THREADED_CELLS = 200_000
 
 
 def typed_frame(
-    grid: Grid,
-    layout: Layout,
-    decimal: str | None,
-    separator: str | None,
-    like: pd.DataFrame | None,
+    grid: Grid, layout: Layout, file: File, separator: str | None
 ) -> tuple[pd.DataFrame, list[str], str | None]:
     """The table, notices about its cells, and the decimal mark."""
     names, notices = _names(layout, is_csv=bool(separator))
@@ -59,10 +56,12 @@ def typed_frame(
         for column in layout.names
     ]
     reader = _ColumnReader(
-        decimal or _decimal_mark(columns, separator),
-        insist=decimal is not None,
+        file.decimal or _decimal_mark(columns, separator),
+        insist=file.decimal is not None,
         is_csv=bool(separator),
-        like=like,
+        like=file.like,
+        as_written=folded_names(file.as_written),
+        last_name=names[-1],
         has_header=bool(layout.header_line),
         place=lambda row: Message("line {line}", line=grid.line(int(rows[row]))),
     )
@@ -96,6 +95,8 @@ class _ColumnReader:
     insist: bool  # whether the user chose the decimal mark
     is_csv: bool
     like: pd.DataFrame | None  # the training table, if this file holds queries
+    as_written: set[str]  # folded names
+    last_name: str
     has_header: bool
     place: Callable[[int], str]
 
@@ -125,14 +126,15 @@ class _ColumnReader:
 
     def _stays_text(self, name: str, numbers: Numbers, values: Array, *, is_trained: bool) -> bool:
         written = numbers.cells if self.is_csv else without_added_zero(numbers.cells)
+        is_named = names_a_code(name) or folded(name) in self.as_written
         if self.like is None:
-            return may_name_things(name, replace(numbers, cells=written)) and reads_alike_alone(
-                numbers
-            )
+            return may_name_things(
+                replace(numbers, cells=written), is_named=is_named, is_last=name == self.last_name
+            ) and reads_alike_alone(numbers)
         if self.has_header and not is_trained:  # it only goes out again, beside the answers
             return not is_unchanged(tidy_text(written).fill_null(""), values)
         return self._needs_training_values(numbers) or (
-            names_a_code(name) and not is_unchanged(written, values) and reads_alike_alone(numbers)
+            is_named and not is_unchanged(written, values) and reads_alike_alone(numbers)
         )
 
     def _needs_training_values(self, numbers: Numbers) -> bool:

@@ -1,6 +1,7 @@
 """A file's bytes, with what the caller has said about how to read them."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -30,6 +31,7 @@ class File:
     keep_rows: bool
     transpose: bool | None
     like: pd.DataFrame | None
+    as_written: Collection[str] = ()
 
     @cached_property
     def text_encoding(self) -> str:

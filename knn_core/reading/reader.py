@@ -1,5 +1,6 @@
 """The one reader behind the page, Python and the command line."""
 
+from collections.abc import Collection
 from contextlib import suppress
 from os import PathLike
 from pathlib import Path
@@ -32,13 +33,15 @@ def read_table(
     keep_rows: bool = False,
     transpose: bool | None = None,
     like: pd.DataFrame | None = None,
+    as_written: Collection[str] = (),
 ) -> Table:
     """Read a table from a path, bytes or a binary file, whatever its name ends in.
 
     Options left out are worked out. `header` is the line that holds the column names, counted
     from 1, or 0 for none. `keep_rows` keeps lines that look like units, notes or totals.
     `transpose` says that the samples are the file's columns. `like` is the training frame, when
-    this file holds queries for it.
+    this file holds queries for it. `as_written` names columns of codes, in which 1.10 must
+    stay 1.10.
 
     >>> table = read_table(b"size;kind\\n1,5;a\\n2;b\\n")
     >>> table.frame["size"].tolist(), table.separator
@@ -53,7 +56,18 @@ def read_table(
     def read(data: bytes) -> Table:
         if not data:
             raise KNNError("The file is empty. It needs a row for each example.")
-        file = File(data, sheet, encoding, separator, decimal, header, keep_rows, transpose, like)
+        file = File(
+            data,
+            sheet,
+            encoding,
+            separator,
+            decimal,
+            header,
+            keep_rows,
+            transpose,
+            like,
+            as_written,
+        )
         return read_file(file)
 
     source = source if isinstance(source, str | PathLike) else read_bytes(source)

@@ -123,9 +123,11 @@ class Categories:
 
     @cached_property
     def _by_truth(self) -> dict[float | None, int]:
-        """Empty unless the categories are just a yes and a no."""
+        """Empty unless the categories are a yes, a no and at most one more, such as "unknown"."""
         codes = {truth_of(name): code for code, name in enumerate(self.names[:3])}
-        return codes if len(self.names) == 2 and codes.keys() == {0, 1} else {}
+        if len(codes) < len(self.names) or not {0, 1} <= codes.keys():
+            return {}
+        return {truth: codes[truth] for truth in (0, 1)}
 
     @cached_property
     def _by_value(self) -> dict[float, int]:

@@ -86,6 +86,7 @@ def _read(
                 sheet=sheet,
                 header=header,
                 like=like,
+                as_written=names_in(options.categories or ""),
                 encoding=options.encoding,
                 separator="\t" if options.separator in ("tab", "\\t") else options.separator,
                 decimal=options.decimal,

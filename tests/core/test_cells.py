@@ -42,13 +42,28 @@ def asked(model, *cells):
 @pytest.mark.parametrize("types", [{}, {"y": "category"}])
 @pytest.mark.parametrize(
     "labels",
-    ["1.1 1.10 1.2", "1.10 2.50 3.00", "+1 -1", "1e3 1000 5", "10% 20%", "01 02 10", "1.1 1.10"],
+    [
+        "1.1 1.10 1.2",
+        "1.10 2.50 3.00",
+        "+1 -1",
+        "1e3 1000 5",
+        "10% 20%",
+        "01 02 10",
+        "1.0 1.5",
+        "1.1 1.10",
+    ],
 )
 def test_classes_stay_as_written(labels, types):
     labels = labels.split() * 3
     frame = read_table(lines("x,y", np.arange(len(labels)) + 0.5, labels)).frame
     model = TableModel(k=1, types=types).fit(frame)
     assert model.predict(frame[["x"]])["prediction"].tolist() == labels
+
+
+def test_a_column_can_be_named_to_stay_as_written():
+    data = lines("Diagnosed As,x", ["250.10", "250.20", "401.90"], [1, 2, 3])
+    assert read_table(data).frame.iloc[0, 0] == 250.1
+    assert read_table(data, as_written=["diagnosed as"]).frame.iloc[0, 0] == "250.10"
 
 
 def test_ids_stay_as_written_and_measurements_are_numbers():
@@ -109,12 +124,15 @@ LAPS = ["3:05", "4:05", "7:05"]
         (["10%", 0.85, "95%"], {}, ["85%"]),
         ([0, 1], {}, ["True", "TRUE", "yes", "1.0"]),
         (["no", "yes"], {}, ["True", "1", "T"]),
+        (["no", "yes", "unknown"], {}, ["True"]),
+        (["9 AM", "2 PM", "9 PM"], {}, ["15:00"]),
+        (["5 kg", "6.5 kg", "9 kg"], {}, ["7 kg", "7"]),
         (["FALSE", "TRUE"], {}, ["yes", "1", "true"]),
         (["01", "03", "23"], {}, ["04", "4", "3"]),
         (LAPS, {}, ["4:08", "04:08", "0:04:08", "4:08:00", "4:08.5", "4m 8s", "248"]),
         (["0:03:05", "0:04:05", "0:07:05"], {}, ["4:08", "PT4M8S", "0 days 00:04:08", "0.00287"]),
         (["45:10", "59:30", "1:20:00"], {}, ["1:01:00", "61:00", "1h 1m"]),
-        (["08:00", "14:30", "22:00"], {}, ["2:30 PM", "14:30:00", "0.6042"]),
+        (["08:00", "14:30", "22:00"], {}, ["2:30 PM", "2pm", "14h30", "14:30:00", "0.6042"]),
         (["45m", "1h 30m", "3h"], {}, ["90 min", "1:30"]),
         ([185, 245, 425], {}, ["0:04:08"]),
         (DAYS, DATE, ["2024-03-06", "45355", "4 Mar 2024", "March 4th, 2024", "20240304"]),
