@@ -34,7 +34,9 @@ class Limits:
     def check_unpacked(self, size: int) -> None:
         if size > self.unpacked_mb * MB:
             raise KNNError(
-                "The file unpacks to too much; the limit is {limit:,} MB. Use fewer rows.",
+                "The file unpacks to {size:,} MB or more; the limit is {limit:,} MB. Use fewer "
+                "rows.",
+                size=max(round(size / MB), self.unpacked_mb + 0.1),  # never the limit itself
                 limit=self.unpacked_mb,
             )
 
