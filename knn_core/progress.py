@@ -24,11 +24,16 @@ def watching(watcher: Watcher) -> Iterator[None]:
         _watcher.reset(token)
 
 
+def report(done: float) -> None:
+    """Tell the present watcher how far the work is."""
+    _watcher.get()(done)
+
+
 def reported(results: Iterable[Result], total: int) -> Iterator[Result]:
     """Pass on `total` results, telling the present watcher as each arrives."""
     for number, result in enumerate(results, start=1):
         yield result
-        _watcher.get()(number / total)
+        report(number / total)
 
 
 @contextmanager

@@ -1,12 +1,15 @@
 """Ties a visitor's work to their Streamlit session."""
 
 import threading
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 
 import streamlit as st
 
 from knn_core.search.warming import warm_up
 from knn_dashboard.state.analysis import Analysis
+from knn_dashboard.state.budget import budget
+from knn_dashboard.state.footprint import need_to_work
 from knn_dashboard.state.tab_copy import TabCopy
 from knn_dashboard.state.work import Work
 
@@ -19,6 +22,16 @@ class Visitor:
     tab_copy: TabCopy
     # An abandoned run goes on until its next `st` call, so the run after it waits for this lock.
     lock: "threading.RLock" = field(default_factory=threading.RLock)
+
+    def __post_init__(self) -> None:
+        self.analysis.work.account.drop_results = self.analysis.memo.clear
+
+    def turn(self) -> AbstractContextManager[None]:
+        """A turn to compute, within the server's memory budget."""
+        work = self.analysis.work
+        inputs = work.workspace.training, work.workspace.queries, work.test, work.settings.columns
+        work.account.need = self.analysis.memo.get("need", inputs, lambda: need_to_work(work.now))
+        return budget.turn(work.account, work.account.need)
 
     def forget(self) -> None:
         """Let go of every table, once the visitor has left."""

@@ -1,28 +1,23 @@
 """The actions that bring in a table: a sample, an empty one, a file or saved work."""
 
-import threading
-from contextlib import AbstractContextManager, nullcontext, suppress
+from contextlib import suppress
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from knn_core import KNNError, Settings, Workspace, read_table
-from knn_core.limits import MB
 from knn_core.messages import Message, quoted
 from knn_core.samples import SAMPLES
 from knn_core.table.features import is_nameless, match_columns
 from knn_core.table.guesses import Role
 from knn_core.table.roles import NameFinder
 from knn_core.workspace import is_workspace
+from knn_dashboard.state.budget import budget
+from knn_dashboard.state.footprint import need_to_read
 from knn_dashboard.state.snapshot import Origin, Snapshot, Upload, following, renamed
 from knn_dashboard.state.supplying import with_supplied_queries
 from knn_dashboard.state.work import Work
-
-# Reading takes several times a file's size, so large files from different visitors take turns.
-LARGE_FILE = 2 * MB
-_large_reads = threading.Lock()
 
 
 def choose_sample(work: Work, name: str) -> None:
@@ -58,9 +53,13 @@ def queue_reread(work: Work, table: str, upload: Upload) -> None:
 
 def take_upload(work: Work, table: str, upload: Upload) -> None:
     """Read a file as the "training", "queries" or "test" table, or as a "workspace"."""
+    with budget.taking_in(work.account, need_to_read(upload.data)):
+        _take(work, table, upload)
+
+
+def _take(work: Work, table: str, upload: Upload) -> None:
     if table == "workspace" or is_workspace(upload.data):
-        with _turn_to_read(upload):
-            open_workspace(work, Workspace.open(upload.data), upload.name)
+        open_workspace(work, Workspace.open(upload.data), upload.name)
     elif table == "test":
         origin = _read(upload, work.workspace.training)
         test = replace(origin, frame=_named_like(origin.frame, work.now))
@@ -86,13 +85,8 @@ def _start_from(work: Work, undoing: Message, snapshot: Snapshot) -> None:
     work.saved, work.chosen_query = work.workspace, 0
 
 
-def _turn_to_read(upload: Upload) -> AbstractContextManager[Any]:
-    return _large_reads if len(upload.data) > LARGE_FILE else nullcontext()
-
-
 def _read(upload: Upload, like: pd.DataFrame | None = None) -> Origin:
-    with _turn_to_read(upload):
-        table = read_table(upload.data, like=like, **upload.options)
+    table = read_table(upload.data, like=like, **upload.options)
     return Origin(upload.name, table.frame, upload, table)
 
 

@@ -7,11 +7,14 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from knn_core import KNNError
+from knn_dashboard.state.budget import budget
+from knn_dashboard.state.footprint import need_to_work
 from knn_dashboard.state.packing import MOST_SEALED_BYTES, Packer, Parcel, TooLargeError
 from knn_dashboard.state.snapshot import Snapshot
 from knn_dashboard.state.work import Work
 
 KEY_BYTES = 32
+PER_SEALED_BYTE = 10  # memory, to unpack whole numbers, which compress the most
 
 
 class Loss(StrEnum):
@@ -123,11 +126,14 @@ class TabCopy:
         self.loss = None
 
     def _restore(self, packer: Packer, parts: list[bytes]) -> None:
-        kept: Kept = packer.unpack(parts)
-        kept.now.workspace.settings.check()
         work = self._work
+        with budget.taking_in(work.account, PER_SEALED_BYTE * sum(map(len, parts))):
+            kept: Kept = packer.unpack(parts)
+            kept.now.workspace.settings.check()
+            budget.admit(work.account, need_to_work(kept.now))
         work.clear()
         work.now, work.chosen_query = kept.now, kept.chosen_query
+        work.account.need = need_to_work(work.now)
         if not kept.is_unsaved:
             work.saved = work.workspace
         self._packer, self.followed_link = packer, kept.followed_link

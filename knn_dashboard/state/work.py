@@ -10,6 +10,8 @@ from knn_core.evaluation import Tuning
 from knn_core.limits import limits
 from knn_core.messages import Message
 from knn_core.table.settings import DIALS
+from knn_dashboard.state.budget import Account, budget
+from knn_dashboard.state.footprint import need_to_work, unshared_cells
 from knn_dashboard.state.snapshot import Origin, Snapshot, Upload
 
 MOST_UNDOS = 100
@@ -24,13 +26,16 @@ class Step:
     before: Snapshot
     chosen_query: int
     settings_after: Settings
+    cells: int  # those that are kept only for this step
 
 
 class Work:
     def __init__(self) -> None:
+        self.account = Account()
         self.clear()
 
     def clear(self) -> None:
+        self.account.need = 0
         self.now = Snapshot.of_sample(FIRST_SAMPLE)
         self.saved: Workspace = self.now.workspace
         self.chosen_query = 0
@@ -90,7 +95,11 @@ class Work:
         """Every action ends here, so whatever it left to be guessed is guessed once, and kept."""
         with suppress(KNNError):  # that is reported beside the predictions
             snapshot = replace(snapshot, workspace=snapshot.workspace.settled())
-        self.steps.append(Step(undoing, self.now, self.chosen_query, snapshot.workspace.settings))
+        before, after = self.workspace, snapshot.workspace
+        budget.admit(self.account, need_to_work(snapshot))
+        cells = unshared_cells(before.training, after.training)
+        cells += unshared_cells(before.queries, after.queries)
+        self.steps.append(Step(undoing, self.now, self.chosen_query, after.settings, cells))
         if snapshot.training_origin is not self.now.training_origin:
             self.has_forgotten = False
         self.now = snapshot
@@ -99,7 +108,7 @@ class Work:
         self.unconfirmed.clear()
         self.stopped.clear()
         del self.steps[:-MOST_UNDOS]
-        while len(self.steps) > 1 and self._remembered_cells() > limits().cells / 4:
+        while len(self.steps) > 1 and sum(step.cells for step in self.steps) > limits().cells / 4:
             del self.steps[0]
             self.has_forgotten = True
 
@@ -121,8 +130,3 @@ class Work:
         self.now = earlier
         self.unconfirmed.clear()
         self.turn(**turned)
-
-    def _remembered_cells(self) -> int:
-        workspaces = [step.before.workspace for step in self.steps]
-        frames = {id(f): f.size for w in workspaces for f in (w.training, w.queries)}
-        return sum(frames.values())

@@ -1,9 +1,12 @@
 """The dashboard: a sidebar and four tabs, of which only the open one is computed."""
 
+from contextlib import ExitStack
+
 import streamlit as st
 
-from knn_core import KNNError
+from knn_core import KNNError, progress
 from knn_core.language import current, speaking
+from knn_core.limits import MB
 from knn_core.messages import Message, quoted, tr
 from knn_dashboard.state import sources
 from knn_dashboard.state.analysis import Analysis
@@ -30,6 +33,7 @@ TABS = {
     "evaluate": evaluate.show,
     "how": how.show,
 }
+LARGE_FILE = 2 * MB  # its reading may start with a long step, so the bar shows at once
 READING = Message("Reading the file")
 
 
@@ -42,7 +46,7 @@ def _show() -> None:
     visitor = current_visitor()
     close_after_departure(visitor)
     unseen, messages = st.container(key="unseen"), st.container(key="messages")
-    with visitor.lock:
+    with visitor.lock, ExitStack() as turn:
         with unseen:
             language.declare()
             tab_copy.receive(visitor.tab_copy)
@@ -55,7 +59,18 @@ def _show() -> None:
             reading.ask_before_edits_go(visitor.analysis.work)
             restoring.show(visitor.tab_copy)
         if not visitor.tab_copy.is_arriving:
+            with messages:
+                _wait_for_turn(visitor, turn)
             _draw(visitor.analysis)
+
+
+def _wait_for_turn(visitor: Visitor, turn: ExitStack) -> None:
+    note = st.empty()
+    with progress.watching(
+        lambda _: note.caption(tr("Waiting for another visitor's large table…"))
+    ):
+        turn.enter_context(visitor.turn())
+    note.empty()
 
 
 def _take_changes(visitor: Visitor) -> None:
@@ -86,7 +101,7 @@ def _read_pending_files(work: Work) -> None:
     for table, upload in list(work.pending.items()):
         work.refused.pop(table, None)
         try:
-            with progress_bar(READING, at_once=len(upload.data) > sources.LARGE_FILE):
+            with progress_bar(READING, at_once=len(upload.data) > LARGE_FILE):
                 sources.take_upload(work, table, upload)
                 del work.pending[table]  # at once: a click can end the run at the next `st` call
         except KNNError as error:

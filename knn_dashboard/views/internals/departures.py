@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import streamlit as st
 from streamlit import runtime
 
+from knn_dashboard.state.footprint import release_freed_memory
 from knn_dashboard.state.session import Visitor
 from knn_dashboard.views.internals.server import session_id
 
@@ -55,3 +56,4 @@ def _close(connection: Connection) -> None:
     server.media_file_mgr.clear_session_refs(connection.session_id)
     for _ in range(2):  # the first call only marks a download for removal
         server.media_file_mgr.remove_orphaned_files()
+    release_freed_memory()

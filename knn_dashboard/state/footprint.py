@@ -1,0 +1,83 @@
+"""How much memory work takes. The figures are fitted to the peaks in benchmarks/memory.py."""
+
+import ctypes
+import gc
+import platform
+from contextlib import suppress
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from knn_core import KNNError, Workspace
+from knn_core.limits import limits
+from knn_core.table.label_type import holds_classes
+from knn_core.table.roles import label_of
+from knn_dashboard.state.snapshot import Snapshot
+
+# A training cell is held as a number, as a coordinate and in the search's screen, and once more
+# in a fold. Each row also has its label, group and place in several orders.
+PER_TRAINING_CELL, PER_TRAINING_ROW = 42, 40
+# A query cell is held as a number and a coordinate, and is written to a download.
+PER_QUERY_CELL, PER_QUERY_ROW, PER_SHARE = 40, 250, 20
+FEW_QUERIES = 1000  # their shares are too small to be worth counting the classes for
+# Reading holds the file's cells as text and as numbers. A packed file can hold far more of them.
+PER_TEXT_BYTE, PER_PACKED_BYTE, PER_CELL_READ = 14, 100, 36
+_GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+
+
+def need_to_work(snapshot: Snapshot) -> int:
+    """The bytes that fitting, predicting, scoring and downloading take, beyond the tables."""
+    workspace = snapshot.workspace
+    training = workspace.training
+    asked = [workspace.queries, snapshot.test.frame] if snapshot.test else [workspace.queries]
+    query_rows = sum(map(len, asked))
+    classes = _class_count(workspace) if query_rows > FEW_QUERIES else 0
+    return (
+        training.size * PER_TRAINING_CELL
+        + len(training) * PER_TRAINING_ROW
+        + sum(frame.size for frame in asked) * PER_QUERY_CELL
+        + query_rows * (PER_QUERY_ROW + classes * PER_SHARE)
+    )
+
+
+def need_to_read(file: bytes) -> int:
+    is_packed = b"\0" in file[:1024]  # as in every archive, workbook and Parquet file
+    need = len(file) * (PER_PACKED_BYTE if is_packed else PER_TEXT_BYTE)
+    return min(need, limits().cells * PER_CELL_READ)
+
+
+def unshared_cells(earlier: pd.DataFrame, later: pd.DataFrame) -> int:
+    """The cells that only the earlier table holds. An edit shares the columns that it left alone."""
+    if earlier is later:
+        return 0
+    if len(earlier) != len(later):
+        return earlier.size
+    shared = {_address(cells) for _, cells in later.items()}
+    return sum(len(cells) for _, cells in earlier.items() if _address(cells) not in shared)
+
+
+def release_freed_memory() -> None:
+    """Hand back to the system what Python, Arrow and glibc would each keep for later."""
+    gc.collect()
+    pa.default_memory_pool().release_unused()
+    if _GLIBC:
+        _GLIBC.malloc_trim(0)
+
+
+def _address(column: pd.Series) -> int:
+    """Where a column's cells lie in memory."""
+    if isinstance(column.dtype, np.dtype):
+        return int(column.to_numpy().ctypes.data)
+    if isinstance(column.array, pd.Categorical):
+        return int(column.array.codes.ctypes.data)
+    chunks = pa.chunked_array(column).chunks
+    return int(chunks[0].buffers()[1].address) if chunks else 0
+
+
+def _class_count(workspace: Workspace) -> int:
+    with suppress(KNNError):
+        label = label_of(workspace.columns()).profile
+        if not label.numbers or holds_classes(label):
+            return min(len(label.counts), limits().classes)
+    return 0
