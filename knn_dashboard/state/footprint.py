@@ -48,7 +48,7 @@ def need_to_read(file: bytes) -> int:
 
 
 def unshared_cells(earlier: pd.DataFrame, later: pd.DataFrame) -> int:
-    """The cells that only the earlier table holds. An edit shares the columns that it left alone."""
+    """The cells that only the earlier table holds. An edit shares the columns it leaves alone."""
     if earlier is later:
         return 0
     if len(earlier) != len(later):

@@ -342,7 +342,7 @@ def test_a_typed_tables_chart_fits_its_values(page):
 
 
 def test_undo_says_when_it_has_forgotten_steps(page, monkeypatch):
-    monkeypatch.setattr("knn_dashboard.state.work.Work._remembered_cells", lambda _: np.inf)
+    monkeypatch.setattr("knn_dashboard.state.work.unshared_cells", lambda *_: np.inf)
     page.edit("training_table", {0: {"alcohol": "1"}}).edit("query_table", {0: {"alcohol": "2"}})
     assert "Undo can now take back only 1 step" in page.text()
 
