@@ -9,7 +9,7 @@ from knn_core.threads import in_threads
 
 Step = TypeVar("Step")
 Result = TypeVar("Result")
-Watcher = Callable[[float], None]
+Watcher = Callable[[float], object]
 
 _watcher: ContextVar[Watcher] = ContextVar("watcher", default=lambda _done: None)
 
