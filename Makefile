@@ -28,6 +28,7 @@ bench-all: bench
 	$(BENCH).reading
 	$(BENCH).evaluation
 	$(BENCH).verdicts
+	$(BENCH).ranges
 	$(BENCH).redraw
 	$(BENCH).visitors
 	$(BENCH).features

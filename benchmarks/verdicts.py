@@ -1,49 +1,15 @@
-"""What verdicts cost, and what they are worth on tables that their rules were not chosen on."""
+"""What verdicts are worth on real tables."""
 
 import numpy as np
 import pandas as pd
 
 from benchmarks import inputs
-from benchmarks.measuring import heading, in_turns, ms, row
-from knn_core import TableModel
+from benchmarks.measuring import heading, row
+from knn_core import TableModel, Workspace
 from knn_core.evaluation.exam import Exam
 
 GOOD_MODEL = 0.1  # the most error that a good model makes
-BATCHES = [  # rows, queries, number columns, text columns, k
-    (200_000, 50_000, 8, 0, 5),
-    (50_000, 200_000, 2, 0, 5),
-    (50_000, 50_000, 6, 3, 5),
-    (20_000, 20_000, 60, 0, 5),
-    (3000, 400_000, 4, 0, 3),
-    (80_000, 150_000, 3, 0, 15),
-    (50_000, 200_000, 2, 0, 2),
-    (50_000, 200_000, 2, 0, 1),
-    (200_000, 50_000, 8, 0, 1),
-    (50_000, 50_000, 6, 3, 1),
-    (20_000, 20_000, 60, 0, 1),
-]
-
-
-def cost(rows, queries, numbers, categories, k):
-    training = inputs.table(rows, numbers, categories)
-    batch = inputs.table(queries, numbers, categories, seed=1)
-    model = TableModel(k=k).fit(training)
-    without, with_, alone, judged = in_turns(
-        lambda: TableModel(k=k).fit(training).predict(batch, verdicts=False),
-        lambda: TableModel(k=k).fit(training).predict(batch),
-        lambda: model.predict(batch, verdicts=False),
-        lambda: model.predict(batch),
-        rounds=15,
-    )
-    shape = f"{rows:,} × {queries:,} × {numbers + categories}"
-    row(
-        shape,
-        k,
-        ms(without),
-        f"{with_ / without - 1:+.0%}",
-        ms(alone),
-        f"{judged / alone - 1:+.0%}",
-    )
+SEPARATED = ("iris", "wines", "penguins", "blobs", "digits")
 
 
 def held_out_verdicts(frame, k):
@@ -64,17 +30,18 @@ def held_out_verdicts(frame, k):
             found["slipped"] = model.predict(slipped[slipped[name] > 10 * train[name].max()])[
                 "verdict"
             ]
-        parts.append(found.filter(["verdict", "wrong", "slipped"]))
+        parts.append(found.filter(["verdict", "reason", "wrong", "slipped"]))
     return pd.concat(parts)
 
 
 def worth(tables, k):
     heading(f"Held-out rows, k = {k}", "Clear", "Unfamiliar", "Error, all", "Error, clear")
-    results, slips = [], []
+    results, slips, loose = [], [], []
     for name, frame in tables.items():
         found = held_out_verdicts(frame, k)
         is_clear, wrong = found["verdict"] == "clear", found["wrong"]
         unfamiliar = (found["verdict"] == "unfamiliar").mean()
+        loose.append(found["reason"].str.contains("farther off").mean())
         results.append((is_clear.mean(), unfamiliar, wrong.mean(), wrong[is_clear].mean()))
         slips += found["slipped"].dropna().tolist() if "slipped" in found else []
         row(name, *(f"{share:.1%}" for share in results[-1]))
@@ -97,19 +64,26 @@ def worth(tables, k):
         end="",
     )
     print(f" in a table), and {slips.count('unfamiliar'):,} of {len(slips):,} unit slips.")
+    print(f"Far out for their class: {np.mean(loose):.1%} (at most {max(loose):.1%}).")
+
+
+def strangers():
+    """Each class in turn is left out of training, and its rows are the queries."""
+    heading("A class never seen", "Clear", "Clear, were spacing not judged by class")
+    for name in SEPARATED:
+        work = Workspace.of_sample(name)
+        frame, label = work.training, work.settings.target
+        found = pd.concat(
+            TableModel(label).fit(frame.drop(unseen.index)).predict(unseen)
+            for _, unseen in frame.groupby(label)
+        )
+        is_clear, is_loose = (
+            found["verdict"] == "clear",
+            found["reason"].str.contains("farther off"),
+        )
+        row(name, f"{is_clear.mean():.0%}", f"{(is_clear | is_loose).mean():.0%}")
 
 
 if __name__ == "__main__":
-    heading(
-        "Rows × queries × columns",
-        "k",
-        "Fit and predict, ms",
-        "With verdicts",
-        "Predict alone, ms",
-        "With verdicts",
-    )
-    for batch_shape in BATCHES:
-        cost(*batch_shape)
-    unseen = inputs.keel_tables()
-    for k in (5, 1):
-        worth(unseen, k)
+    worth(inputs.keel_tables(), k=5)
+    strangers()

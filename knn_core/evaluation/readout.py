@@ -83,7 +83,7 @@ def method(
     """What was scored and how, with any warnings about that."""
     source = evaluation.method
     if len(evaluation.folds) > 1:
-        source = Message("cross-validation on {folds}", folds=source)
+        source = Message("cross-validation: {folds}", folds=source)
     if test_file and sheet:
         source = Message(
             "the test file {name}, sheet {sheet}", name=quoted(test_file, 80), sheet=quoted(sheet)

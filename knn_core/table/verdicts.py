@@ -60,7 +60,7 @@ _WORDING = {
     Cause.UNSTEADY: (Verdict.CONTESTED, Message("The answer changes at k = {k}")),
     Cause.NEAR_CUTOFF: (
         Verdict.CONTESTED,
-        Message("The class of interest has {amount}% of the vote, which is near the cut-off"),
+        Message("The class of interest has {amount}% of the vote, too near the cut-off to be sure"),
     ),
     Cause.NEARING_CUTOFF: (
         Verdict.CONTESTED,

@@ -93,7 +93,7 @@ def roc(evaluation: ClassEvaluation, palette: Palette) -> Figure:
 
 def predicted_against_actual(evaluation: Evaluation) -> Figure:
     step = len(evaluation.actual) // MOST_POINTS + 1
-    ends = [evaluation.actual.min(), evaluation.actual.max()]
+    ends = [evaluation.actual[::step].min(), evaluation.actual[::step].max()]
     points = {
         "type": "scatter",
         "mode": "markers",

@@ -34,7 +34,8 @@ from knn_dashboard.report.document import (
 )
 
 MOST_ROWS = 100
-PRINTED_COLUMNS = 12  # as many as fit across a sheet of paper
+MOST_REASONS = 20  # a longer list goes without them, or it would fill pages
+PRINTED_COLUMNS = 10  # as many as fit across a sheet of paper
 
 
 @dataclass(frozen=True)
@@ -98,6 +99,8 @@ class Report:
             verdict=pd.array(list(map(term, listed["verdict"])), object),
             reason=pd.array([answers.reasons[reason] for reason in listed["reason"]], object),
         )
+        if len(order) > MOST_REASONS:
+            shown = shown.drop(columns="reason")
         headings = [term("query"), *map(term, shown.columns)]
         shown.insert(0, "query", order[:MOST_ROWS] + 1)
         if (ids := queries.places.get(model.dataset.id_column or "")) is not None:

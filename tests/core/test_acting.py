@@ -52,7 +52,8 @@ def test_a_verdict_weighs_the_share_against_the_cut_off():
     assert found["prediction"].tolist() == [*"nyy"]
     assert found["verdict"].tolist() == ["clear", "contested", "clear"]
     assert (
-        found["reason"][1] == "The class of interest has 20% of the vote, which is near the cut-off"
+        found["reason"][1]
+        == "The class of interest has 20% of the vote, too near the cut-off to be sure"
     )
 
 

@@ -132,5 +132,6 @@ def _outvoted(voters: ClassVoters, rows: Integers) -> tuple[Integers, Integers]:
 
 
 def _row_numbers(rows: Integers) -> Message:
-    first = [str(row + 1) for row in rows[:5]]
-    return joined([*first, "…"] if len(rows) > 5 else first, ", ")
+    first = joined([str(row + 1) for row in rows[:5]], ", ")
+    more = Message("{first} and {count:,} more", first=first, count=len(rows) - 5)
+    return more if len(rows) > 5 else first

@@ -252,10 +252,11 @@ def _class_counts(analysis: Analysis) -> list[Message]:
         "class counts", (predictions,), predictions["prediction"].value_counts
     )
     each = [
-        Message("{name}: {count:,}", name=quoted(name), count=count)
+        Message("{count:,} × {name}", name=quoted(name), count=count)
         for name, count in counts.head(MOST_COUNTED).items()
     ]
-    return [joined([*each, "…"] if len(counts) > MOST_COUNTED else each, ", ")]
+    listed = joined([*each, "…"] if len(counts) > MOST_COUNTED else each, ", ")
+    return [Message("Answers: {counts}", counts=listed)]
 
 
 def _verdict(analysis: Analysis, predictions: pd.DataFrame) -> None:

@@ -47,7 +47,7 @@ def _offer_cutoff(analysis: Analysis, task: Classification) -> list[Message]:
         )
     return [
         Message(
-            "On held-out rows it finds {recall:.0%} of {name}, with {precision:.0%} precision.",
+            "Held out, it finds {recall:.0%} of class {name}, with {precision:.0%} precision.",
             name=quoted(name),
             recall=counts.recall,
             precision=counts.precision,

@@ -74,7 +74,7 @@ def _inspect(analysis: Analysis, evaluation: Evaluation, row: int) -> None:
     title_bar(tr("The rows that voted on row {row:,}", row=row + 1), "mistake").button(
         tr("Open as a query"), key="open_mistake", on_click=action(open_as_query)
     )
-    neighbors.shortlist(analysis, explanation, "mistake_neighbors").show()
+    neighbors.shortlist(analysis, explanation, "mistake_neighbors", with_query=True).show()
     if evaluation.source is model.dataset.frame:
         caption(
             Message("Held-out rows had no vote here; opened as a query, this row votes for itself.")
