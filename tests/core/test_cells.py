@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from knn_core import Settings, TableModel, Workspace, read_table
 from knn_core.cells.dates import read_dates, spelled_date
@@ -292,3 +294,36 @@ def test_a_missing_code_is_no_amount_to_average_but_can_be_a_class():
 def test_a_column_that_differs_only_by_rounding_is_constant():
     frame = pd.DataFrame({"c": [1, 1, 0.9999999999999999], "x": [1.5, 2, 3], "y": [*"aab"]})
     assert TableModel(k=1).fit(frame).features_ == ["x"]
+
+
+PIECES = [
+    "2024",
+    "03",
+    "4",
+    "99999",
+    "1e30",
+    "-999",
+    "Mar",
+    "PM",
+    "True",
+    "h",
+    " days ",
+    *"-/.,:%T+ ",
+]
+scraps = st.lists(st.sampled_from(PIECES), max_size=6).map("".join)
+odd_cells = scraps | st.sampled_from([*DAYS, *LAPS, "0000-00-00", "9999-12-31", "9999999999 days"])
+
+
+@given(
+    st.sampled_from(
+        [DAYS, LAPS, ["0:03:05", "1h 2m"], ["10%", "85%"], ["0", "1"], ["45306"], [""]]
+    ),
+    st.lists(odd_cells, max_size=2),
+    st.lists(odd_cells, min_size=1, max_size=20),
+    st.sampled_from([{}, {"x": "date"}, {"x": "number"}]),
+)
+def test_any_cells_get_an_answer_or_a_reason(usual, odd, queries, types):
+    frame = pd.DataFrame({"x": usual * 3 + odd, "z": 0.5, "y": "a"})
+    model = TableModel("y", ["x", "z"], k=1, types=types).fit(frame)
+    assert all(model.notices_)
+    assert (model.predict({"x": queries, "z": 0.5})["prediction"] == "a").all()
