@@ -6,6 +6,7 @@ from knn_core.evaluation import audit, evaluate, k_curve, leave_one_out, tune
 from knn_core.explanation import explain
 from knn_core.reading import read_table
 from knn_core.table import Settings, TableModel
+from knn_core.table.similar import find_neighbors
 from knn_core.workspace import Workspace
 
 __all__ = [
@@ -18,6 +19,7 @@ __all__ = [
     "audit",
     "evaluate",
     "explain",
+    "find_neighbors",
     "k_curve",
     "knn_classify",
     "leave_one_out",

@@ -16,6 +16,7 @@ _TERMS = {
         Message("ordered"),
         Message("text"),
         Message("date"),
+        Message("vector"),
         # Headings
         Message("name"),
         Message("type"),

@@ -9,6 +9,7 @@ class ColumnType(StrEnum):
     ORDERED = "ordered"  # categories that run from low to high
     DATE = "date"
     TEXT = "text"
+    VECTOR = "vector"  # a list of numbers in each cell, such as an embedding
 
     def __repr__(self) -> str:
         """As a user would write it, since settings are printed in scripts."""

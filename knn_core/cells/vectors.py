@@ -10,7 +10,7 @@ from knn_core.errors import KNNError
 from knn_core.messages import quoted
 
 SHORTEST = 4  # two or three numbers in brackets are more often a range, a place or a colour
-SAMPLED_CELLS = 20
+SAMPLED_CELLS = 40
 # As JSON, Python, NumPy, PyTorch and PostgreSQL write them.
 _LIST = re.compile(r"\s*(?:\w+\()?[\[({]+(?P<numbers>[-+\d\s.,;eE…]*)[\])}]+(?:,[^\])]*\))?\s*")
 _NUMPY_SCALAR = re.compile(r"np\.float\d+\(([^)]*)\)")
@@ -22,7 +22,7 @@ def holds_vectors(column: pd.Series) -> bool:
     if column.dtype.kind != "O":
         return False
     lengths = set()
-    for cell in column.dropna().iloc[:SAMPLED_CELLS]:
+    for cell in column.iloc[:: len(column) // SAMPLED_CELLS + 1].dropna():
         vector = _parsed(cell)
         if vector is not None:
             lengths.add(len(vector))

@@ -149,7 +149,9 @@ class Explanation:
     def distance_shares(self, rows: Integers) -> pd.DataFrame:
         """Each feature's part of the distance to each voting row. A row's parts add up to it."""
         model = self.model
-        parts = model.fitted.space.parts(list(self.values[:, None]), model.dataset.values(rows))
+        parts = model.fitted.space.parts(
+            self.queries.row(self.position), model.dataset.values(rows)
+        )
         names = [feature.name for feature in model.dataset.features]
         table = pd.DataFrame(parts, pd.Index(model.dataset.rows[rows] + 1, name="row"), names)
         return table[model.features_]

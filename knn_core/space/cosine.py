@@ -57,7 +57,11 @@ class Cosine(Space):
     @classmethod
     def learn(cls, training: Training, settings: SpaceSettings) -> Self:
         scaling = Scaling.learn(
-            training.numbers, training.codes, settings.scaling, training.weights
+            training.numbers,
+            training.codes,
+            settings.scaling,
+            training.weights,
+            training.coordinates,
         )
         return cls(scaling, _METRIC, list(map(np.unique, training.codes)))
 

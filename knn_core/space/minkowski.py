@@ -36,7 +36,11 @@ class Minkowski(Space):
     @classmethod
     def learn(cls, training: Training, settings: SpaceSettings) -> Self:
         scaling = Scaling.learn(
-            training.numbers, training.codes, settings.scaling, training.weights
+            training.numbers,
+            training.codes,
+            settings.scaling,
+            training.weights,
+            training.coordinates,
         )
         category_gaps = tuple(scaling.weights[len(training.numbers) :].tolist())
         return cls(scaling, Metric(cls.own_power or float(settings.p), category_gaps))

@@ -13,6 +13,7 @@ from knn_core.threads import chunks, in_threads
 
 THREADED_CELLS = 400_000
 ALL = slice(None)
+_AS_THEY_ARE = (0, 0, 1, 0, 0, 0, 0)  # as from `_facts`: a centre of 0 and a spread of 1
 SCALINGS = {
     "standard": Message("standardised"),
     "minmax": Message("scaled 0 to 1"),
@@ -33,13 +34,24 @@ class Scaling:
 
     @classmethod
     def learn(
-        cls, numbers: Sequence[Array], codes: Sequence[Array], kind: str, weights: Floats
+        cls,
+        numbers: Sequence[Array],
+        codes: Sequence[Array],
+        kind: str,
+        weights: Floats,
+        coordinates: int = 0,
     ) -> Self:
+        """The last few numbers may be `coordinates` of vectors, which are left as they are."""
+        numbers = numbers[: len(numbers) - coordinates]
         run = in_threads if sum(map(len, numbers)) > THREADED_CELLS else map
         facts = np.reshape(list(run(lambda values: _facts(values, kind), numbers)), (-1, 7))
-        extremes = facts[:, 3:]
-        in_use = [*varies(extremes[:, 0], extremes[:, -1]), *(np.ptp(each) > 0 for each in codes)]
-        return cls(facts[:, 0], facts[:, 1], facts[:, 2], weights * in_use, extremes)
+        in_use = [
+            *varies(facts[:, 3], facts[:, -1]),
+            *[True] * coordinates,
+            *(np.ptp(each) > 0 for each in codes),
+        ]
+        facts = np.vstack([facts, np.tile(_AS_THEY_ARE, (coordinates, 1))])
+        return cls(facts[:, 0], facts[:, 1], facts[:, 2], weights * in_use, facts[:, 3:])
 
     def for_gaps(self) -> Self:
         """The same gaps, measured from the median. An outlier can drag the mean so far away that

@@ -11,6 +11,7 @@ from knn_core.arrays import Array, Floats, Integers
 from knn_core.errors import KNNError
 from knn_core.messages import Message
 from knn_core.search import Metric
+from knn_core.space.contents import Contents
 from knn_core.space.scaling import Scaling
 
 if TYPE_CHECKING:
@@ -39,6 +40,7 @@ class Training(NamedTuple):
     coordinates: int = 0  # how many of the last numbers are a vector's, and share one scale
     is_rough: bool = False  # whether quick learning will do, as it does for comparing settings
     known: "LearntMap | None" = None  # learnt earlier, and to be used as it is
+    contents: Mapping[int, Contents] = {}  # by position, the features that are texts or vectors
 
 
 class Placement(NamedTuple):

@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from knn_core.arrays import Array, Floats, Integers
 from knn_core.cells.spelling import distinct_names
+from knn_core.cells.types import ColumnType
 from knn_core.errors import KNNError
 from knn_core.limits import limits
 from knn_core.messages import Message, listed, plural, quoted
@@ -17,16 +18,19 @@ from knn_core.reading import Table
 from knn_core.search.copies import fingerprints
 from knn_core.space import SpaceSettings
 from knn_core.table.categories import Categories
+from knn_core.table.content_features import TextFeature, feature_of
 from knn_core.table.features import Feature
 from knn_core.table.folds import Groups
-from knn_core.table.guesses import Guesses, Role
+from knn_core.table.guesses import Guesses, Reason, Role
 from knn_core.table.label_type import holds_classes
+from knn_core.table.profile import Profile
 from knn_core.table.repairs import repairs_of
-from knn_core.table.roles import Column, NameFinder, assign_roles, label_of, resolve_names
+from knn_core.table.roles import Column, NameFinder, assign_roles, resolve_names
 from knn_core.table.settings import Settings
 from knn_core.table.tasks import Classification, Regression, Task
 
 UNKNOWN_LABEL = "?"
+NO_LABEL = ""  # the stand-in label's name, which no column can have
 
 
 def as_frame(table: Any) -> pd.DataFrame:
@@ -43,6 +47,14 @@ def as_frame(table: Any) -> pd.DataFrame:
         return table if isinstance(table, pd.DataFrame) else pd.DataFrame(table)
     except (ValueError, TypeError) as error:
         raise KNNError("A table must be a DataFrame. Read a file with read_table first.") from error
+
+
+def _no_label(frame: pd.DataFrame) -> Column:
+    """A stand-in that puts every row in one class, so that rows are searched and drawn as usual."""
+    if frame.empty:
+        raise KNNError("The table has no rows yet. Add some.")
+    cells = pd.Series("row", frame.index, "str")
+    return Column(Profile(NO_LABEL, cells, ColumnType.CATEGORY), Role.LABEL, Reason.CHOSEN)
 
 
 @dataclass(frozen=True)
@@ -68,13 +80,13 @@ class Dataset:
         settings.check()
         frame = as_frame(table)
         frame = frame.set_axis(distinct_names(map(str, frame.columns)), axis=1)
-        if frame.shape[1] < 2:
+        if frame.shape[1] < 2 and settings.has_label:
             raise KNNError("The training table needs two columns or more: a label and a feature.")
         return frame, assign_roles(frame, resolve_names(settings, list(frame.columns)), kept)
 
     @classmethod
     def from_columns(cls, frame: pd.DataFrame, columns: list[Column]) -> Self:
-        label = label_of(columns)
+        label = next((c for c in columns if c.role is Role.LABEL), None) or _no_label(frame)
         profile = label.profile
         task: Task[Any, Any]
         if profile.numbers and not holds_classes(profile):
@@ -92,7 +104,7 @@ class Dataset:
                 name=quoted(label.name),
             )
         voting = slice(None) if len(rows) == len(frame) else rows
-        features = [Feature.of(c.profile, voting) for c in columns if c.role is Role.FEATURE]
+        features = [feature_of(c.profile, voting) for c in columns if c.role is Role.FEATURE]
         if not features:
             raise KNNError("There is no feature to measure distance by. Fill in or choose one.")
         features.sort(key=lambda feature: feature.is_category)
@@ -103,6 +115,15 @@ class Dataset:
         rows = np.sort(rows)
         features = [replace(feature, values=feature.values[rows]) for feature in self.features]
         return replace(self, rows=self.rows[rows], labels=self.labels[rows], features=features)
+
+    @property
+    def has_label(self) -> bool:
+        return self.label.name != NO_LABEL
+
+    @property
+    def has_contents(self) -> bool:
+        """Whether some feature is text or a vector, and so takes many coordinates."""
+        return any(feature.contents for feature in self.features)
 
     @property
     def classes(self) -> Categories | None:
@@ -138,7 +159,11 @@ class Dataset:
     def unlabelled(self) -> pd.DataFrame:
         """The rows that have no label, as queries."""
         rows = np.delete(np.arange(len(self.frame)), self.rows)
-        return self.frame.take(rows).drop(columns=self.label.name).reset_index(drop=True)
+        return (
+            self.frame.take(rows)
+            .drop(columns=self.label.name, errors="ignore")
+            .reset_index(drop=True)
+        )
 
     def values(self, rows: Integers | None = None) -> list[Array]:
         """Each feature's values, for some or all of the voting rows."""
@@ -168,6 +193,10 @@ class Dataset:
             )
         if self.classes is None:
             notices.append(Message("{name} is a number, so predictions are averages.", name=label))
+        if texts := [f.name for f in self.features if isinstance(f, TextFeature)]:
+            notices.append(
+                Message("Compared as text, by their words: {names}.", names=listed(texts))
+            )
         left_out: dict[Message, list[str]] = {}
         for column in self.columns:
             if column.role not in (Role.FEATURE, Role.LABEL) and not column.is_chosen:
@@ -189,7 +218,8 @@ class Dataset:
         notices: list[str] = []
         with_blanks = []
         for column in self.columns:
-            if column.role in (Role.FEATURE, Role.LABEL):
+            is_content = column.type in (ColumnType.TEXT, ColumnType.VECTOR)
+            if column.role in (Role.FEATURE, Role.LABEL) and not is_content:
                 notices += repairs_of(column.profile, is_measured=column.is_measured)
             if column.is_measured and np.isnan(column.profile.measurements)[self.rows].any():
                 with_blanks.append(column.name)

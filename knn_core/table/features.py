@@ -12,6 +12,7 @@ from knn_core.cells.spelling import placeholder
 from knn_core.cells.text import column_text
 from knn_core.errors import KNNError, MissingColumnsError
 from knn_core.messages import Message, listed, plural, quoted
+from knn_core.space.contents import Contents
 from knn_core.table.categories import EMPTY, UNSEEN, Categories
 from knn_core.table.guesses import Role
 from knn_core.table.notation import Notation
@@ -27,6 +28,11 @@ class Reading:
     blank: Flags
     note_codes: Integers | None = None  # for each row, 0 or one more than its place in `notes`
     notes: Sequence[str] = ()
+    contents: Array | None = None  # texts or vectors, which `values` cannot hold
+
+    @property
+    def for_space(self) -> Array:
+        return self.values if self.contents is None else self.contents
 
 
 @dataclass(frozen=True)
@@ -37,6 +43,7 @@ class Feature:
     ranks: Floats | None = None  # for ordered categories, the number that each stands for
     notation: Notation | None = None  # for numbers and dates
     is_literal: bool = False
+    contents: Contents | None = None  # what the codes stand for, in a column of texts or vectors
 
     @classmethod
     def of(cls, profile: Profile, rows: Integers | slice) -> Self:

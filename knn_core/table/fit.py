@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Self
 
 from knn_core.space import Space, SpaceSettings, Training, space_named
+from knn_core.space.encoded import Encoded
 from knn_core.table.dataset import Dataset
 from knn_core.table.familiarity import Familiarity
 from knn_core.table.held_out import HeldOut, held_out_rows
@@ -71,5 +72,6 @@ def learn_space(
         groups=dataset.groups.ids if kind.learns_from_labels and not lesson else None,
         is_rough=is_rough,
         known=lesson.map_for(dataset) if lesson else None,
+        contents={n: each.contents for n, each in enumerate(dataset.features) if each.contents},
     )
-    return kind.learn(training, settings)
+    return (Encoded if training.contents else kind).learn(training, settings)

@@ -31,6 +31,8 @@ class Reason(Enum):
     NUMBERS = Message("numbers")
     DURATIONS = Message("times or durations")
     CATEGORIES = Message("categories")
+    VECTORS = Message("lists of numbers")
+    ONLY_TEXT = Message("free text, which is all there is to go on")
     ONLY_FEATURE = Message("the only feature left")
 
     NAMED_AS_ID = Message("its name and values identify rows")
@@ -41,6 +43,7 @@ class Reason(Enum):
     SHARED_ID = Message("rows that share one are held out together when scoring")
 
     EMPTY = Message("empty")
+    NEARLY_EMPTY = Message("nearly empty")
     CONSTANT = Message("the same in every row")
     DATES = Message("dates")
     REPLICATES = Message("it numbers replicates")

@@ -8,6 +8,7 @@ from knn_core.errors import KNNError
 from knn_core.table.guesses import Guess, Guesses, Reason, Role
 from knn_core.table.label_choice import ENOUGH_ROWS, LabelChoice, choose_label, is_recoding
 from knn_core.table.label_type import LABEL_NAME, holds_classes
+from knn_core.table.last_resorts import last_resorts
 from knn_core.table.profile import Profile
 from knn_core.table.role_rules import guess_role
 from knn_core.table.settings import TYPES
@@ -16,7 +17,12 @@ ENOUGH_FOR_A_TYPE = 3  # values; the first two typed into a column may be amount
 
 
 def complete(
-    kept: Guesses, table: list[Profile], chosen: Mapping[str, Role], declared: Mapping[str, str]
+    kept: Guesses,
+    table: list[Profile],
+    chosen: Mapping[str, Role],
+    declared: Mapping[str, str],
+    *,
+    has_label: bool = True,
 ) -> Guesses:
     """The kept guesses, with new ones wherever there were none.
 
@@ -33,7 +39,10 @@ def complete(
         own[column.name] = guess if guess.type else replace(guess, type=_guess_type(column))
 
     name = kept.label
-    if name is not None and name in own and _is_still_the_label(name, chosen):
+    rivals: tuple[str, ...]
+    if not has_label:
+        with_label, rivals = last_resorts(table, own, chosen), ()
+    elif name is not None and name in own and _is_still_the_label(name, chosen):
         with_label = {other: guess for other, guess in kept.with_label.items() if other in own}
         rivals = () if name in chosen else kept.rivals
         label = next(column for column in table if column.name == name)
@@ -103,19 +112,7 @@ def _guess_with_label(
     guesses[label.name] = Guess(Role.LABEL, choice.reason)
 
     guesses = _recodings(free, label, own) | guesses
-    roles = {name: guess.role for name, guess in {**own, **guesses}.items()} | dict(chosen)
-    spare = [column for column in free if column is not label and column.filled]
-    if spare and Role.FEATURE not in roles.values():
-        best = max(
-            reversed(spare),
-            key=lambda c: (
-                not c.is_constant,
-                own[c.name].reason not in (Reason.NAMED_AS_ID, Reason.ROW_NAMES),
-                c.numbers is not None or c.distinct_share < 0.5,
-            ),
-        )
-        guesses[best.name] = Guess(Role.FEATURE, Reason.ONLY_FEATURE)
-    return guesses
+    return guesses | last_resorts(table, {**own, **guesses}, chosen)
 
 
 def _recodings(
@@ -131,6 +128,7 @@ def _recodings(
 
 
 def _label_candidates(free: list[Profile], own: Mapping[str, Guess]) -> list[Profile]:
+    free = [column for column in free if not column.is_vector] or free
     last = free[-1]
     # In an exercise of a few rows, each may have a class of its own.
     usable = [

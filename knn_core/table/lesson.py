@@ -11,6 +11,7 @@ import pandas as pd
 
 from knn_core.arrays import Array, Floats, Integers
 from knn_core.search.copies import column_fingerprints
+from knn_core.space.contents import Texts
 from knn_core.space.learned.learnt_map import LearntMap
 from knn_core.space.learned.pieces import CategoryPieces, Pieces
 from knn_core.table.categories import EMPTY, UNSEEN
@@ -41,7 +42,7 @@ class Lesson:
         columns = [pieces for pieces in learnt.pieces if isinstance(pieces, CategoryPieces)]
         categories = [
             names[pieces.codes].tolist()
-            for names, pieces in zip(_category_names(dataset), columns, strict=True)
+            for names, pieces in zip(_anchor_names(dataset), columns, strict=True)
         ]
         return cls(learnt, subject_of(dataset, weights), categories, row_keys(dataset))
 
@@ -49,6 +50,8 @@ class Lesson:
         """Whether the table has the same columns, and nearly the same rows."""
         if self.subject != subject_of(dataset, weights):
             return False
+        if any(isinstance(feature.contents, Texts) for feature in dataset.features):
+            return not self.changed_rows(dataset)  # other texts would give other coordinates
         return self.changed_rows(dataset) <= MOST_CHANGED * len(dataset.rows)
 
     def changed_rows(self, dataset: Dataset) -> int:
@@ -61,7 +64,7 @@ class Lesson:
     def map_for(self, dataset: Dataset) -> LearntMap:
         """The map in this table's category codes, which shift when a category comes or goes."""
         recoded: list[Pieces] = []
-        for names, anchors in zip(_category_names(dataset), self.categories, strict=True):
+        for names, anchors in zip(_anchor_names(dataset), self.categories, strict=True):
             codes = pd.Index(names).get_indexer(pd.Index(anchors))
             is_blank = codes == len(names) - 1
             recoded.append(CategoryPieces(np.select([is_blank, codes < 0], [EMPTY, GONE], codes)))
@@ -103,6 +106,12 @@ def _category_names(dataset: Dataset) -> list[Array]:
         for feature in dataset.features
         if feature.categories is not None and feature.is_category
     ]
+
+
+def _anchor_names(dataset: Dataset) -> list[Array]:
+    """The same without texts and vectors, which the map sees as numbers."""
+    plain = [feature for feature in dataset.features if not feature.contents]
+    return _category_names(replace(dataset, features=plain))
 
 
 def _order(feature: Feature) -> list[str]:

@@ -18,7 +18,9 @@ from knn_core.cells.spelling import is_placeholder, words
 from knn_core.cells.text import Cells, column_text, matching, trimmed
 from knn_core.cells.types import ColumnType
 from knn_core.cells.units import unit_in_name, unit_of
+from knn_core.cells.vectors import holds_vectors, read_vectors
 from knn_core.reading.result import DECIMAL_MARK
+from knn_core.search.copies import fingerprints
 from knn_core.space.scaling import varies
 from knn_core.table.categories import EMPTY, Categories
 from knn_core.table.notation import (
@@ -29,11 +31,13 @@ from knn_core.table.notation import (
     in_percent,
     numbers_in,
 )
+from knn_core.text.terms import word_count
 
 POSTCODE_NAME = re.compile(r"(.* )?(zip( ?code)?|post(al)? ?code|plz|邮编|邮政编码)")
 _QUANTITY_NAME = re.compile(
     r"(.* )?(time|hour|minute|day|week|age|count|amount|degree|year)s?( .*)?"
 )
+PHRASE_WORDS = 3  # fewer are a name, a place or a code
 
 
 class Profile:
@@ -67,7 +71,7 @@ class Profile:
     @cached_property
     def unit(self) -> str | None:
         """The unit that is written beside the numbers, if they have one."""
-        if self.cells.dtype.kind != "O" or self._is_categorical or self.times:
+        if self.cells.dtype.kind != "O" or self._is_categorical or self.is_vector or self.times:
             return None
         return unit_of(self.cells) if self.chosen_type in (None, ColumnType.NUMBER) else None
 
@@ -89,7 +93,7 @@ class Profile:
 
     def _may_hold_times(self) -> bool:
         is_text = self.cells.dtype.kind not in "iufb" and not self._is_categorical
-        return is_text and has_digit(self._sample)
+        return is_text and not self.is_vector and has_digit(self._sample)
 
     @cached_property
     def _sample(self) -> Cells:
@@ -114,7 +118,7 @@ class Profile:
             return None
         if dtype.kind in "iuf":
             return numbers_in(self.cells)
-        if dtype.kind != "O":
+        if dtype.kind != "O" or self.is_vector:
             return None
         return numbers_if_meant(column_text(self.cells), widest_padded=self._widest_padded)
 
@@ -159,6 +163,9 @@ class Profile:
 
     @cached_property
     def categories(self) -> Categories:
+        if self.is_vector:  # a digest of each is much quicker to compare than its text
+            digests = pd.Series(fingerprints(self.vectors)).astype("str")
+            return Categories.of(digests.mask(np.isnan(self.vectors[:, 0])))
         numbers = self.numbers
         if numbers is None or numbers.cells is None:
             return Categories.of(self.cells)
@@ -210,7 +217,37 @@ class Profile:
     def type(self) -> ColumnType:
         if self.numbers:
             return ColumnType.DATE if self.times else ColumnType.NUMBER
-        return ColumnType.ORDERED if self.order else ColumnType.CATEGORY
+        if self.order:
+            return ColumnType.ORDERED
+        if self.is_vector:
+            return ColumnType.VECTOR
+        return ColumnType.TEXT if self.is_text else ColumnType.CATEGORY
+
+    @cached_property
+    def is_vector(self) -> bool:
+        if self.chosen_type is None:
+            return holds_vectors(self.cells)
+        return self.chosen_type == ColumnType.VECTOR
+
+    @cached_property
+    def vectors(self) -> Floats:
+        """(rows, numbers in a cell), for a column of vectors."""
+        return read_vectors(self.cells)
+
+    @cached_property
+    def is_text(self) -> bool:
+        if self.chosen_type is None:
+            return self.is_wordy and self.distinct_share > 0.5
+        return self.chosen_type == ColumnType.TEXT
+
+    @cached_property
+    def is_wordy(self) -> bool:
+        """Whether its cells are phrases or sentences, and not names or codes."""
+        if self.cells.dtype.kind != "O" or self.numbers or self.is_vector or not self.filled:
+            return False
+        names = self.categories.names
+        sample = names[:: len(names) // 50 + 1]
+        return bool(np.median([word_count(text[:200]) for text in sample]) >= PHRASE_WORDS)
 
     def is_named(self, pattern: re.Pattern[str]) -> bool:
         return bool(pattern.fullmatch(" ".join(self.words)))

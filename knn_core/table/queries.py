@@ -28,7 +28,7 @@ class Queries:
         require_features(places, dataset.features)
         columns = [cells for _, cells in frame.items()]
         readings = [feature.read(columns[places[feature.name]]) for feature in dataset.features]
-        points = fit.space.points([reading.values for reading in readings])
+        points = fit.space.points([reading.for_space for reading in readings])
         return cls(frame, places, readings, KeptSearch(fit.voters.index, points))
 
     @property
@@ -38,6 +38,10 @@ class Queries:
     @property
     def values(self) -> list[Array]:
         return [reading.values for reading in self.readings]
+
+    def row(self, position: int) -> list[Array]:
+        """One query, as a space takes it."""
+        return [reading.for_space[position : position + 1] for reading in self.readings]
 
     @cached_property
     def blank(self) -> Flags:

@@ -40,6 +40,8 @@ def guess_role(column: Profile, table: list[Profile]) -> Guess:
         return Guess(Role.IGNORED, Reason.CONSTANT)
     if column.chosen_type is not None:
         return Guess(Role.FEATURE, Reason.GIVEN_A_TYPE)
+    if column.is_vector:
+        return Guess(Role.FEATURE, Reason.VECTORS)
     if isinstance(column.times, DateNotation):
         return Guess(Role.IGNORED, Reason.DATES)
     if column.times:
@@ -103,7 +105,7 @@ def _by_values(column: Profile, table: list[Profile]) -> Guess | None:
 
 def _names_each_row(column: Profile) -> bool:
     """Text in which nothing repeats is as far from one row as from any other."""
-    if column.type is not ColumnType.CATEGORY:
+    if column.type not in (ColumnType.CATEGORY, ColumnType.TEXT):
         return False
     return column.distinct_share == 1 and column.filled >= max(3, len(column.cells) / 2)
 

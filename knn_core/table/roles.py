@@ -94,7 +94,8 @@ def assign_roles(
     """Give every column a role and a type: the user's, else a kept guess, else a new guess."""
     kept = kept or Guesses()
     profiles, chosen = _profiles(frame, settings), _chosen_roles(settings)
-    guesses = complete(kept, profiles, chosen, frame.attrs.get(DECLARED_ROLES, {}))
+    declared = frame.attrs.get(DECLARED_ROLES, {})
+    guesses = complete(kept, profiles, chosen, declared, has_label=settings.has_label)
     columns = []
     for profile in profiles:
         name, guess = profile.name, guesses[profile.name]
@@ -104,7 +105,8 @@ def assign_roles(
             role, why = Role.IGNORED, Reason.NOT_LISTED
         else:
             role, why = guess.role, guess.reason
-        if name in kept.own and profile.chosen_type is None and guess.type:
+        is_retyped = name in kept.own or (guess.type == ColumnType.TEXT and not profile.is_text)
+        if is_retyped and profile.chosen_type is None and guess.type:
             typed = Profile(name, profile.cells, guess.type, is_literal=profile.is_literal)
         else:
             typed = profile
@@ -115,12 +117,15 @@ def assign_roles(
 def guesses_for(frame: pd.DataFrame, settings: Settings, kept: Guesses) -> Guesses:
     """The guesses that `assign_roles` goes by, to be kept and given back to it after a change."""
     declared = frame.attrs.get(DECLARED_ROLES, {})
-    return complete(kept, _profiles(frame, settings), _chosen_roles(settings), declared)
+    profiles, chosen = _profiles(frame, settings), _chosen_roles(settings)
+    return complete(kept, profiles, chosen, declared, has_label=settings.has_label)
 
 
 def label_of(columns: Iterable[Column]) -> Column:
-    """The label, of which `assign_roles` always gives exactly one."""
-    return next(column for column in columns if column.role is Role.LABEL)
+    for column in columns:
+        if column.role is Role.LABEL:
+            return column
+    raise KNNError("This needs a label to predict. Choose a label column.")
 
 
 def _profiles(frame: pd.DataFrame, settings: Settings) -> list[Profile]:

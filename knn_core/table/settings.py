@@ -18,7 +18,7 @@ from knn_core.voting import CLASS_WEIGHTS, VotingSettings
 from knn_core.weighting import WEIGHTS
 
 ROLES = ("feature", "label", "id", "group", "ignored")
-TYPES = (ColumnType.NUMBER, ColumnType.CATEGORY, ColumnType.DATE)  # those chosen by name
+TYPES = tuple(kind for kind in ColumnType if kind is not ColumnType.ORDERED)  # chosen by name
 HEAVIEST = 1e6
 PER_COLUMN = ("roles", "types", "literal", "column_weights")
 
@@ -34,6 +34,7 @@ class ColumnSettings:
     target: str | None = None
     features: Sequence[str] | None = None
     _: KW_ONLY
+    has_label: bool = True  # without one there is no vote, and only similar rows to find
     roles: Mapping[str, str] = field(default_factory=dict)
     types: Mapping[str, TypeChoice] = field(default_factory=dict)
     literal: Mapping[str, bool] = field(default_factory=dict)
@@ -86,7 +87,9 @@ class Settings(SpaceSettings, VotingSettings, ColumnSettings):
         check_choice("scaling", self.scaling, SCALINGS)
         check_choice("weights", self.weights, WEIGHTS)
         check_choice("class_weight", self.class_weight, CLASS_WEIGHTS)
-        space_named(self.metric, self.p)
+        is_taught = space_named(self.metric, self.p).learns_from_labels
+        if not self.has_label and (is_taught or self.target or "label" in self.roles.values()):
+            raise KNNError("Finding similar rows takes no label, and no distance learnt from one.")
         if self.cutoff is not None and not (
             isinstance(self.cutoff, Real) and 0 <= self.cutoff <= 1
         ):
@@ -122,13 +125,23 @@ class Settings(SpaceSettings, VotingSettings, ColumnSettings):
         features = self.features and [name for name in self.features if name != column]
         if role == "label":
             kept = self if column == self.target else replace(self, positive=None, cutoff=None)
-            return replace(kept, target=column, roles=roles, features=features or None)
+            return replace(
+                kept, target=column, has_label=True, roles=roles, features=features or None
+            )
         if features is not None and role == "feature":
             features = [*features, column]
         target = None if self.target == column else self.target
         return replace(
             self, target=target, roles={**roles, column: role}, features=features or None
         )
+
+    def without_label(self) -> Self:
+        """These settings for finding similar rows: a label becomes a column like any other."""
+        roles = {name: role for name, role in self.roles.items() if role != "label"}
+        is_taught = space_named(self.metric, self.p).learns_from_labels
+        metric = SpaceSettings.metric if is_taught else self.metric
+        voting = vars(VotingSettings(self.k))
+        return replace(self, target=None, has_label=False, roles=roles, metric=metric, **voting)
 
     def renamed(self, names: Mapping[str, str]) -> Self:
         """These settings for a table whose columns are renamed, and dropped where not listed."""

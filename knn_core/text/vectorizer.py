@@ -150,4 +150,6 @@ def _leading_directions(weights: "csr_array") -> Floats:
     squares, rotation = np.linalg.eigh(basis.T @ (weights @ spanning))
     real = np.flatnonzero(squares > NEGLIGIBLE * squares.max())[::-1]
     directions: Floats = spanning @ (rotation[:, real] / np.sqrt(squares[real]))
+    # Either sign is right, but a saved map of these coordinates needs the same on every machine.
+    directions *= np.where(directions.sum(axis=0) < 0, -1, 1)
     return directions

@@ -77,7 +77,7 @@ class Workspace:
 
     def asking_for(self, queries: pd.DataFrame) -> Self:
         """With the one usable column that these queries lack as the label, unless one is chosen."""
-        if self.settings.target is not None:
+        if self.settings.target is not None or not self.settings.has_label:
             return self
         columns = self.columns()
         label, name = label_of(columns), label_lacking_from(queries, columns)

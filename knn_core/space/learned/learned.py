@@ -36,7 +36,9 @@ class Learned(Space):
     @classmethod
     def learn(cls, training: Training, settings: SpaceSettings) -> Self:
         """The map has scales of its own. The usual ones serve the chart and the range checks."""
-        scaling = Scaling.learn(training.numbers, training.codes, "standard", training.weights)
+        scaling = Scaling.learn(
+            training.numbers, training.codes, "standard", training.weights, training.coordinates
+        )
         in_use = training._replace(weights=scaling.weights)
         return cls(scaling, Metric(), training.known or learn_map(in_use))
 

@@ -36,6 +36,7 @@ TYPES = {
     ColumnType.ORDERED: Message("ordered"),
     ColumnType.DATE: Message("date"),
     ColumnType.TEXT: Message("text"),
+    ColumnType.VECTOR: Message("vector"),
 }
 
 
