@@ -179,7 +179,7 @@ class Workspace:
     def _of_document(cls, document: dict[str, Any]) -> "Workspace":
         sample, columns = document["sample"], document["training"]
         training = SAMPLES[sample].training() if columns is None else frame_from(columns)
-        if sample not in SAMPLES or not training.equals(SAMPLES[sample].training()):
+        if sample not in SAMPLES or SAMPLES[sample].language_of(training) is None:
             sample = None
         if declared := document["declared_roles"]:
             Settings(roles=declared).check()
