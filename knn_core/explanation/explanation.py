@@ -43,7 +43,9 @@ def explain(
     absent = None if without is None else np.flatnonzero(model.dataset.rows == without)
     if absent is None or not len(absent):
         return Explanation(model, batch, position)
-    check_k(model.settings.k, len(model.dataset.rows) - 1, rows_are="once this one is left out")
+    check_k(
+        model.settings.k, len(model.dataset.rows) - 1, rows_are=Message("once this one is left out")
+    )
     return Explanation(model, batch, position, absent)
 
 

@@ -18,6 +18,7 @@ from knn_core.table.dataset import Dataset, as_frame
 from knn_core.table.fit import Fit
 from knn_core.table.lesson import Lesson
 from knn_core.table.queries import Queries
+from knn_core.table.roles import label_of
 from knn_core.table.settings import Settings
 from knn_core.table.tasks import Trial
 from knn_core.table.verdicts import Cause, Judgements, Verdict, depth_for
@@ -159,6 +160,7 @@ class TableModel:
 
     def answer(self, queries: Any, *, verdicts: bool = True) -> Answers:
         """What `predict` gives, with its reasons as messages too."""
+        label_of(self.dataset.columns)  # refuses a table that has none
         batch = self.read(queries)
         if not len(batch.frame):
             blank = pd.DataFrame(np.nan, index=[0], columns=self.features_)

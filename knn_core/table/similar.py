@@ -1,6 +1,7 @@
 """Similar rows: the nearest neighbours themselves, with no label and no vote."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,14 +10,17 @@ import pandas as pd
 from knn_core.arrays import Array, Floats, Integers
 from knn_core.cells.spelling import distinct_names
 from knn_core.errors import KNNError
-from knn_core.messages import quoted
+from knn_core.messages import Message, listed, plural, quoted
 from knn_core.search import Neighbors
+from knn_core.search.seats import TOLERANCE
 from knn_core.table.dataset import Dataset
 from knn_core.table.fit import Fit
 from knn_core.table.model import TableModel
+from knn_core.table.queries import Queries
 from knn_core.validation import check_k
 
 PAIR_COLUMNS = ("query", "rank", "row", "distance")
+MOST_NOTED = 5
 
 
 def find_neighbors(
@@ -59,7 +63,7 @@ def pairs_for(model: TableModel, queries: Any, k: int) -> pd.DataFrame:
 def pairs_within(fit: Fit, k: int, rows: Sequence[int] | None = None) -> pd.DataFrame:
     """For some of the table's own rows, counted from 1, or for all."""
     dataset, points = fit.dataset, fit.voters.index.rows
-    check_k(k, len(dataset.rows) - 1, rows_are="once this one is left out")
+    check_k(k, len(dataset.rows) - 1, rows_are=Message("once this one is left out"))
     asked = np.arange(len(points)) if rows is None else _positions(dataset, rows)
     nearest, distances = _nearest(fit, points if rows is None else points[asked], k + 1)
     # Earlier copies of a row can push it out of its own list. Then the last is the one too many.
@@ -67,6 +71,26 @@ def pairs_within(fit: Fit, k: int, rows: Sequence[int] | None = None) -> pd.Data
     is_spare[:, -1] |= ~is_spare.any(axis=1)
     nearest, distances = nearest[~is_spare].reshape(-1, k), distances[~is_spare].reshape(-1, k)
     return _pairs(dataset, dataset.rows[asked], nearest, distances)
+
+
+def query_notices(queries: Queries) -> list[Message]:
+    """What had to be assumed about the queries, for which the pairs have no column."""
+    noted, blank = np.flatnonzero(queries.notes != ""), np.flatnonzero(queries.blank)
+    notices = [
+        Message("Query {number:,}: {note}.", number=position + 1, note=queries.notes.iloc[position])
+        for position in noted[:MOST_NOTED].tolist()
+    ]
+    if more := len(noted[MOST_NOTED:]):
+        notices.append(
+            plural("{count} more query has a note.", "{count:,} more queries have notes.", more)
+        )
+    if len(blank):
+        notices.append(
+            Message(
+                "These are blank, so they have no neighbours: {numbers}.", numbers=listed(blank + 1)
+            )
+        )
+    return notices
 
 
 def _positions(dataset: Dataset, rows: Sequence[int]) -> Integers:
@@ -85,11 +109,19 @@ def _nearest(fit: Fit, points: Floats, k: int) -> tuple[Array, ...]:
     index = fit.voters.index
 
     def summarise(neighbors: Neighbors) -> tuple[Array, ...]:
-        return index.nearest_rows(neighbors, k, neighbors.distances)
+        distances = _levelled(neighbors.distances)
+        return index.nearest_rows(replace(neighbors, distances=distances), k, distances)
 
     if not len(points):
         return np.empty((0, k), np.intp), np.empty((0, k))
     return index.search(points, k, summarise)
+
+
+def _levelled(distances: Floats) -> Floats:
+    """Sorted distances, with those that differ only by rounding made equal to the first of them."""
+    is_tied = np.zeros(distances.shape, bool)
+    is_tied[:, 1:] = distances[:, 1:] <= distances[:, :-1] * (1 + TOLERANCE)
+    return np.maximum.accumulate(np.where(is_tied, 0, distances), axis=1)
 
 
 def _pairs(dataset: Dataset, queries: Integers, nearest: Array, distances: Array) -> pd.DataFrame:

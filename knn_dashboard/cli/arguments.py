@@ -16,6 +16,7 @@ Files may be CSV, Excel, Parquet, JSON, SPSS, Stata or ARFF, as they were saved.
   knn app                              open the dashboard
   knn inspect wines.csv                see how a file is read
   knn predict wines.csv new.csv        answer each row of new.csv
+  knn neighbors states.csv --row 5     find similar rows, with no label
   knn evaluate wines.csv --tune        see how often it is right, and improve that""")
 
 PREDICT = Message("""\
@@ -25,6 +26,15 @@ contested, tied or unfamiliar), reason, notes and each class's share of the vote
   knn predict wines.csv new.csv --k 3
   knn predict lab.xlsx -o results.xlsx     the rows with no label are the queries
   knn predict workspace.knn.json new.csv   the table and settings saved from the page""")
+
+NEIGHBORS = Message("""\
+Finds similar rows, and takes no column for a label. Writes query, rank, row and
+distance, then the neighbour's cells. Rows count from 1, and a row is not its own
+neighbour. Of rows that are equally near, the earlier comes first.
+
+  knn neighbors states.csv --row 5 --k 3   the three rows most like the fifth
+  knn neighbors houses.csv new.csv         those most like each row of new.csv
+  knn neighbors houses.csv -o pairs.xlsx   those most like every row""")
 
 EVALUATE = Message("""\
 Scores the model on rows that it has not seen: by default, by 10-fold
@@ -90,12 +100,32 @@ def _parser() -> argparse.ArgumentParser:
     predict.add_argument(
         "query", metavar="QUERY", nargs="?", help=tr("the rows to answer; - for standard input")
     )
-    predict.add_argument(
-        "-o",
-        "--output",
-        metavar="OUT",
-        help=tr("a .csv or .xlsx file, in place of standard output"),
+
+    neighbors = commands.add_parser(
+        "neighbors",
+        aliases=["neighbours"],
+        help=tr("find similar rows"),
+        description=NEIGHBORS.render(),
     )
+    neighbors.set_defaults(command="neighbors")
+    neighbors.add_argument("train", metavar="TABLE", help=tr("the rows, or a workspace file"))
+    neighbors.add_argument(
+        "query", metavar="QUERY", nargs="?", help=tr("the rows to match; - for standard input")
+    )
+    neighbors.add_argument(
+        "--row",
+        type=int,
+        action="append",
+        metavar="N",
+        help=tr("match this row of the table; repeat it for more"),
+    )
+    for command in (predict, neighbors):
+        command.add_argument(
+            "-o",
+            "--output",
+            metavar="OUT",
+            help=tr("a .csv or .xlsx file, in place of standard output"),
+        )
 
     evaluate = commands.add_parser(
         "evaluate", help=tr("score the model, and tune it"), description=EVALUATE.render()
@@ -116,23 +146,27 @@ def _parser() -> argparse.ArgumentParser:
 
     for command in (inspect, evaluate):
         command.add_argument("--json", action="store_true", help=tr("print JSON, for programs"))
-    for command in (inspect, predict, evaluate):
-        _add_model_options(command)
+    for command in (inspect, predict, neighbors, evaluate):
+        _add_distance_options(command)
+        if command is not neighbors:
+            _add_label_options(command)
         _add_reading_options(command, has_second_file=command is not inspect)
     return main
 
 
-def _add_model_options(command: argparse.ArgumentParser) -> None:
-    add = command.add_argument_group(tr("the model (what is left out is worked out)")).add_argument
-    add("--target", metavar="NAME", help=tr("the label column"))
+def _add_distance_options(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument_group(
+        tr("the distance (what is left out is worked out)")
+    ).add_argument
     add("--features", metavar="A,B", help=tr("the columns to measure distance on"))
     add("--numbers", metavar="A,B", help=tr("read these as numbers; a number label is averaged"))
     add(
         "--categories", metavar="A,B", help=tr("read these as categories, even if they are numbers")
     )
     add("--dates", metavar="A,B", help=tr("measure these as dates, times or durations"))
+    add("--text", metavar="A,B", help=tr("compare these as free text, by their words"))
     add("--literal", metavar="A,B", help=tr("take these as written: -999 is not a blank"))
-    add("--k", "-k", type=int, metavar="N", help=tr("how many neighbours vote (5)"))
+    add("--k", "-k", type=int, metavar="N", help=tr("how many neighbours (5)"))
     add("--scaling", metavar="S", help=tr("standard (the default), minmax, robust or none"))
     add(
         "--metric",
@@ -140,6 +174,11 @@ def _add_model_options(command: argparse.ArgumentParser) -> None:
         help=tr("euclidean (default), manhattan, chebyshev, minkowski, cosine, learned"),
     )
     add("--p", type=float, metavar="P", help=tr("the power, for minkowski (2)"))
+
+
+def _add_label_options(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument_group(tr("the label and the vote")).add_argument
+    add("--target", metavar="NAME", help=tr("the label column"))
     add(
         "--weights",
         metavar="W",

@@ -23,6 +23,7 @@ from knn_core.table.dataset import Dataset
 from knn_core.table.model import with_queries
 from knn_core.table.queries import Queries
 from knn_core.table.roles import label_of
+from knn_core.table.similar import pairs_for, pairs_within, query_notices
 from knn_core.writing import to_csv, to_xlsx, xlsx_notices
 from knn_dashboard.cli import inputs, summaries
 from knn_dashboard.cli.terminal import (
@@ -59,7 +60,7 @@ def inspect(options: Namespace) -> None:
         notices.append(error.message)
     facts: dict[str, Any] = {
         "rows": len(frame),
-        "target": label_of(columns).name,
+        "target": label_of(columns).name if given.workspace.settings.has_label else None,
         "classes": classes,
         "columns": [
             {
@@ -84,20 +85,13 @@ def inspect(options: Namespace) -> None:
 
 def predict(options: Namespace) -> None:
     expect_one_job()
-    suffix = Path(options.output or "").suffix.lower()
-    if options.output:
-        check_output(options.output, (options.train, options.query))
-        if suffix in (".xls", ".ods", ".parquet", ".json", ".tsv"):
-            raise KNNError(
-                "Results are written as .csv or .xlsx, not {suffix}. Choose one of those.",
-                suffix=suffix,
-            )
+    is_workbook = _check_results_file(options)
     given = inputs.load(options)
     workspace, table = given.workspace, None
     if options.query:
         table = inputs.load_second(options.query, options, workspace.training)
         workspace = workspace.asking_for(table.frame)
-    dataset = workspace.dataset()
+    dataset = _labelled(workspace)
     settings, notices = given.settings_for(len(dataset.rows))
     notices = [*given.notices, *dataset.notices(), *notices]
     if table:
@@ -111,7 +105,7 @@ def predict(options: Namespace) -> None:
             )
     with progress_bar(Message("Predicting")):
         model = TableModel.from_settings(settings).fit(dataset)
-        if suffix == ".xlsx":
+        if is_workbook:
             sheets = report(model, queries, notices)
             data = to_xlsx(sheets)
             notices += xlsx_notices(sheets)
@@ -119,11 +113,34 @@ def predict(options: Namespace) -> None:
             data = to_csv(
                 with_queries(queries, model.predict(queries)), for_spreadsheets=bool(options.output)
             )
-    if options.output:
-        write_file(options.output, data)
-    notify(notices)
-    if not options.output:
-        write_output(data)
+    _deliver(data, notices, options.output)
+
+
+def neighbors(options: Namespace) -> None:
+    expect_one_job()
+    is_workbook = _check_results_file(options)
+    if options.query and options.row:
+        raise KNNError("Give either a QUERY file or --row, and not both.")
+    given = inputs.load(options)
+    dataset = given.workspace.dataset()
+    settings, notices = given.settings_for(len(dataset.rows) - (options.query is None))
+    notices = [*given.notices, *dataset.notices(), *notices]
+    table = options.query and inputs.load_second(options.query, options, dataset.frame)
+    with progress_bar(Message("Searching")):
+        model = TableModel.from_settings(settings).fit(dataset)
+        if table:
+            queries = model.read(table.frame)
+            pairs = pairs_for(model, queries, settings.k)
+            found = [*table.notices, *query_notices(queries)]
+            notices += [Message("In the queries: {notice}", notice=notice) for notice in found]
+        else:
+            pairs = pairs_within(model.fitted, settings.k, options.row)
+        if is_workbook:
+            data = to_xlsx({"neighbours": pairs})
+            notices += xlsx_notices({"neighbours": pairs})
+        else:
+            data = to_csv(pairs, for_spreadsheets=bool(options.output))
+    _deliver(data, notices, options.output)
 
 
 def evaluate(options: Namespace) -> None:
@@ -136,7 +153,7 @@ def evaluate(options: Namespace) -> None:
     ):
         raise KNNError("--save and --report need different files.")
     given = inputs.load(options)
-    dataset = given.workspace.dataset()
+    dataset = _labelled(given.workspace)
     settings, notices = given.settings_for(len(dataset.rows) - (options.test is None))
     notices = [*given.notices, *dataset.notices(), *notices]
     model = TableModel.from_settings(settings).fit(dataset)
@@ -186,6 +203,33 @@ def evaluate(options: Namespace) -> None:
         return
     say(summaries.of_scores(result, method, tuning))
     notify(notices)
+
+
+def _labelled(workspace: Workspace) -> Dataset:
+    if not workspace.settings.has_label:
+        raise KNNError("This workspace has no label. Name one with --target, or use knn neighbors.")
+    return workspace.dataset()
+
+
+def _check_results_file(options: Namespace) -> bool:
+    """Refuse an output that cannot be written, and tell whether it is a workbook."""
+    suffix = Path(options.output or "").suffix.lower()
+    if options.output:
+        check_output(options.output, (options.train, options.query))
+    if suffix in (".xls", ".ods", ".parquet", ".json", ".tsv"):
+        raise KNNError(
+            "Results are written as .csv or .xlsx, not {suffix}. Choose one of those.",
+            suffix=suffix,
+        )
+    return suffix == ".xlsx"
+
+
+def _deliver(data: bytes, notices: list[str], path: str | None) -> None:
+    if path:
+        write_file(path, data)
+    notify(notices)
+    if not path:
+        write_output(data)
 
 
 def _first_query(model: TableModel, frame: pd.DataFrame) -> tuple[Queries | None, int | None]:

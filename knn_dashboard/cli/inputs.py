@@ -101,9 +101,12 @@ def _read(
 
 def _with_options(settings: Settings, options: Namespace, training: pd.DataFrame) -> Settings:
     finder, given = NameFinder(training.columns), vars(options)
-    if options.target is not None:
+    if options.command == "neighbors":
+        settings = settings.without_label()
+    elif options.target is not None:
         settings = settings.with_role(finder.require(options.target), "label")
-    settings = replace(settings, **{dial: given[dial] for dial in DIALS if given[dial] is not None})
+    dials = {dial: given[dial] for dial in DIALS if given.get(dial) is not None}
+    settings = replace(settings, **dials)
     if options.features is not None:
         features = list(map(finder.require, names_in(options.features)))
         roles = {name: role for name, role in settings.roles.items() if role != "feature"}
@@ -120,6 +123,7 @@ def _with_options(settings: Settings, options: Namespace, training: pd.DataFrame
         (options.numbers, ColumnType.NUMBER),
         (options.categories, ColumnType.CATEGORY),
         (options.dates, ColumnType.DATE),
+        (options.text, ColumnType.TEXT),
     ):
         types = dict.fromkeys(map(finder.require, names_in(names or "")), kind)
         settings = replace(settings, types={**settings.types, **types})

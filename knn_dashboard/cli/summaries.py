@@ -14,13 +14,15 @@ from knn_dashboard.cli.terminal import aligned
 def of_table(
     reading: Table | None,
     rows: int,
-    target: str,
+    target: str | None,
     classes: list[Any] | None,
     columns: list[dict[str, Any]],
 ) -> list[str]:
     source = reading.summary() if reading else Message("{rows:,} rows, from a workspace", rows=rows)
     label = Message("Label: {name}, a number", name=quoted(target))
-    if classes:
+    if target is None:
+        label = Message("No label: this is for finding similar rows")
+    elif classes:
         label = Message(
             "Label: {name}, with the classes {classes}",
             name=quoted(target),

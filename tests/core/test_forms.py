@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from knn_core import KNNError, TableModel
+from knn_core import KNNError, TableModel, explain
 from knn_core.cells.vectors import holds_vectors, read_vectors
 from knn_core.explanation.sketch import Shades, pixels_of
 from knn_core.samples import SAMPLES
@@ -94,3 +94,16 @@ def test_other_things_in_brackets_are_not_vectors(cells):
 def test_a_faulty_list_is_named(cell, message):
     with pytest.raises(KNNError, match=f"ow 2 of 'e' .*{message}"):
         read_vectors(pd.Series(["[1, 2, 3, 4]", cell], name="e"))
+
+
+@pytest.mark.parametrize("as_cell", [list, np.array, lambda vector: str(vector.tolist())])
+def test_a_column_of_vectors_measures_as_its_numbers_would(as_cell):
+    vectors, labels = RANDOM.normal(size=(40, 12)), [*"ab"] * 20
+    packed = pd.DataFrame({"kind": labels, "embedding": list(map(as_cell, vectors))})
+    spread = pd.DataFrame(vectors).add_prefix("e").assign(kind=labels)
+    ours, theirs = (
+        explain(TableModel(metric="cosine", scaling="none").fit(table[1:]), table[:1]).ranking(9)
+        for table in (packed, spread)
+    )
+    assert ours.rows.tolist() == theirs.rows.tolist()
+    np.testing.assert_allclose(ours.distances, theirs.distances)

@@ -10,7 +10,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from knn_core import TableModel, progress
+from knn_core import TableModel, find_neighbors, progress
 from knn_dashboard.cli import main
 from knn_dashboard.cli.terminal import progress_bar
 from tests.conftest import ROOT
@@ -33,6 +33,32 @@ def knn(tmp_path, monkeypatch, capfd):
         return status, *capfd.readouterr()
 
     return run
+
+
+def test_neighbors_lists_the_pairs_for_every_row_some_rows_or_a_query_file(knn):
+    every = pd.read_csv(io.StringIO(knn("neighbors train.csv --k 2")[1]))
+    pd.testing.assert_frame_equal(every, find_neighbors(pd.read_csv("train.csv"), k=2))
+    some = pd.read_csv(io.StringIO(knn("neighbors train.csv --k 2 --row 60 --row 1")[1]))
+    assert some["row"].tolist() == every["row"].iloc[[118, 119, 0, 1]].tolist()
+    status, _, err = knn("neighbors train.csv new.csv --features m0,m1,m2 -o pairs.xlsx")
+    assert status == 0, err
+    assert pd.read_excel("pairs.xlsx", engine="openpyxl")["query"].tolist() == [1] * 5 + [2] * 5
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--row 61", "no row '61'"),
+        ("--k 60", "from 1 to 59"),
+        ("new.csv --row 1", "not both"),
+        ("new.csv", "no column 'kind'"),
+        ("--metric learned", "no label"),
+    ],
+)
+def test_neighbors_refuses_what_it_cannot_do(knn, options, message):
+    status, out, err = knn(f"neighbors train.csv {options}")
+    assert (status, out) == (2, "")
+    assert message in err
 
 
 def test_predict_prints_the_querys_columns_then_those_of_predict(knn):
