@@ -20,7 +20,8 @@ MOST_THREADS = 16
 @cache
 def thread_count() -> int:
     """The cores available, counting CPU affinity and a container's quota."""
-    import joblib  # slow to import, and small jobs never ask
+    with no_fork:
+        import joblib  # slow to import, and small jobs never ask
 
     return min(int(joblib.cpu_count()), MOST_THREADS)
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from knn_core.search import Index
+from knn_core.search.choosing import Way, chooser
 
 os.environ["LANGUAGE"] = "en"  # the command would follow the machine's language
 
@@ -37,6 +37,6 @@ def public():
 @pytest.fixture(params=["plain", "screened"])
 def path(request, monkeypatch):
     """Runs a test on both search paths, whatever the size of its table."""
-    screened = request.param == "screened"
-    monkeypatch.setattr(Index, "_screen_pays", lambda *_: screened)
+    ways = {"plain": Way.PLAIN, "screened": Way.COMPILED, "products": Way.PRODUCTS}
+    monkeypatch.setattr(chooser, "way", lambda *_: ways[request.param])
     return request.param

@@ -1,10 +1,9 @@
 """The search: find every training point that has a seat, for queries in bounded blocks.
 
 `_plain_blocks` is the whole algorithm: measure every distance and keep the smallest. On large
-jobs a compiled screen first rules out most points, and the survivors are measured the same way.
+jobs a screen first rules out most points, and the survivors are measured the same way.
 """
 
-import threading
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -14,10 +13,12 @@ import numpy as np
 
 from knn_core import progress
 from knn_core.arrays import Array, Floats, Integers
+from knn_core.search.choosing import Way, chooser
 from knn_core.search.copies import Copies, has_many_copies
 from knn_core.search.crowds import FEWEST_POINTS, Crowds, Runs
 from knn_core.search.distance import Metric
 from knn_core.search.pools import Moments
+from knn_core.search.products import ProductScreen
 from knn_core.search.seats import TOLERANCE, Neighbors
 from knn_core.threads import chunks, in_threads, no_fork
 
@@ -31,15 +32,7 @@ Finder = Callable[[Floats, Integers, int], Iterator[Neighbors]]
 
 BLOCK_CELLS = 131_072  # queries x neighbours in one block
 BLOCK_QUERIES = 8192
-SMALL_TABLE = 1000
 FEWEST_REPEATED = 256  # fewer queries than this do not repay a look for copies among them
-
-_screen_is_loaded, _one_job_only = threading.Event(), threading.Event()
-
-
-def expect_one_job() -> None:
-    """For a process that searches and exits: load the screen only if one search will repay it."""
-    _one_job_only.set()
 
 
 class Index:
@@ -48,13 +41,14 @@ class Index:
     The index keeps `rows` itself, so the caller must not change them afterwards.
     """
 
-    _screen: "Screen | None" = None
+    _screen: "Screen | ProductScreen | None" = None
 
     def __init__(self, rows: Floats, metric: Metric, tags: Integers | None = None) -> None:
         self.rows = rows
         self.metric = metric
         self._tags = tags
-        self.merged = Copies.among(rows, tags) if has_many_copies(rows) else None
+        with no_fork:
+            self.merged = Copies.among(rows, tags) if has_many_copies(rows) else None
         self.points = rows[self.merged.first_rows] if self.merged else rows
 
     def __getstate__(self) -> dict[str, Any]:
@@ -100,14 +94,13 @@ class Index:
                 results = [(some.queries, use(self._pooled(queries, some))) for some in runs]
             yield from results
         size = min(BLOCK_QUERIES, BLOCK_CELLS // k)
-        if self._screen_pays(len(waiting), k):
-            with no_fork:
-                screen = self._built_screen()
+        with no_fork:
+            if screen := self._screen_for(len(waiting), k):
                 waiting, size = screen.plan(queries, waiting, k, size)
-            find: Finder = partial(self._screened_blocks, screen)
-        else:
-            size = min(size, 4 * BLOCK_CELLS // len(self.points))
-            find = self._plain_blocks
+                find: Finder = partial(self._screened_blocks, screen)
+            else:
+                size = min(size, 4 * BLOCK_CELLS // len(self.points))
+                find = self._plain_blocks
         if self.merged and len(waiting) >= FEWEST_REPEATED:
             find = partial(_once_for_copies, find)
 
@@ -139,11 +132,10 @@ class Index:
         yield self._ranked(queries, chosen, points, np.take_along_axis(distances, points, axis=1))
 
     def _screened_blocks(
-        self, screen: "Screen", queries: Floats, chosen: Integers, k: int
+        self, screen: "Screen | ProductScreen", queries: Floats, chosen: Integers, k: int
     ) -> Iterator[Neighbors]:
         for block, distances in screen.measured(queries.take(chosen, axis=0), k):
             yield self._ranked(queries, chosen[block.queries], block.points, distances)
-        _screen_is_loaded.set()
 
     def _pooled(self, queries: Floats, runs: Runs) -> Neighbors:
         distances = self.metric.measure(queries[runs.queries], self.points, runs.points)
@@ -186,20 +178,17 @@ class Index:
         nearest = np.lexsort((rows, distances, query))[firsts[:, None] + np.arange(k)]
         return rows[nearest], source[nearest]
 
-    def _screen_pays(self, query_count: int, k: int) -> bool:
-        """Loading the compiled screen takes about half a second; small tables never wait."""
-        gaps = query_count * self.points.size
-        if len(self.points) < max(2 * k, 32):
-            return False
-        if _screen_is_loaded.is_set():
-            return gaps > (30_000 if self._screen else 200_000)
-        must_repay_now = len(self.points) <= SMALL_TABLE or _one_job_only.is_set()
-        return gaps > (2e8 if must_repay_now else 4e6)
+    def _screen_for(self, query_count: int, k: int) -> "Screen | ProductScreen | None":
+        is_built = not isinstance(self._screen, ProductScreen | None)
+        match chooser.way(self.points, self.metric, query_count, k, is_built):
+            case Way.PLAIN:
+                return None
+            case Way.PRODUCTS if not self._screen:
+                self._screen = ProductScreen(self.points, self.metric)
+            case Way.COMPILED if not is_built:
+                from knn_core.search.screen import Screen
 
-    def _built_screen(self) -> "Screen":
-        from knn_core.search.screen import Screen
-
-        self._screen = self._screen or Screen(self.points, self.metric)
+                self._screen, chooser.has_loaded = Screen(self.points, self.metric), True
         return self._screen
 
 

@@ -18,7 +18,7 @@ from knn_core.explanation import report
 from knn_core.language import SETTING
 from knn_core.limits import MB, limits
 from knn_core.messages import Message
-from knn_core.search.index import expect_one_job
+from knn_core.search.choosing import expect_one_job
 from knn_core.table.dataset import Dataset
 from knn_core.table.model import with_queries
 from knn_core.table.queries import Queries

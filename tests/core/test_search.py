@@ -69,16 +69,16 @@ def test_every_path_finds_exactly_the_seated_rows(path, shape, power):
         assert_seats_are_exact(values[:rows], values[rows - 3 :], k, power)
 
 
-@pytest.mark.parametrize("path", ["screened"], indirect=True)
+@pytest.mark.parametrize("path", ["screened", "products"], indirect=True)
 @pytest.mark.parametrize("shape", SHAPES)
-def test_products_of_rounded_rows_find_exactly_the_seated_rows(path, shape):
+def test_screens_of_products_find_exactly_the_seated_rows(path, shape):
     random = np.random.default_rng(0)
     for rows, columns, k in [(2100, 12, 1), (2100, 67, 9), (300, 1001, 40)]:
         values = SHAPES[shape](random, rows + 20, columns)
         assert_seats_are_exact(values[:rows], values[rows - 3 :], k, 2)
 
 
-@pytest.mark.parametrize("path", ["screened"], indirect=True)
+@pytest.mark.parametrize("path", ["screened", "products"], indirect=True)
 @pytest.mark.parametrize("offset", [0, 1, 30, 1e3])
 def test_rows_far_closer_than_the_rounding_are_told_apart(path, offset):
     random = np.random.default_rng(0)
@@ -88,7 +88,7 @@ def test_rows_far_closer_than_the_rounding_are_told_apart(path, offset):
     assert_seats_are_exact(np.vstack([query + shell, random.normal(size=(900, 40))]), query, 7, 2)
 
 
-@pytest.mark.parametrize("path", ["screened"], indirect=True)
+@pytest.mark.parametrize("path", ["screened", "products"], indirect=True)
 @pytest.mark.parametrize(
     "spoil",
     [
@@ -100,7 +100,7 @@ def test_rows_far_closer_than_the_rounding_are_told_apart(path, offset):
         with_outlier,
     ],
 )
-def test_screening_on_principal_components_is_exact(path, spoil):
+def test_a_wide_table_with_few_directions_is_screened_exactly(path, spoil):
     values = spoil(latent(np.random.default_rng(0), 12_200, 64))
     assert_seats_are_exact(values[:12_185], values[12_180:], 6, 2)
 

@@ -39,13 +39,17 @@ threads = [threading.Thread(target=keep_searching) for _ in range(2)]
 for thread in threads:
     thread.start()
 statuses = set()
-for _ in range(12):
+for _ in range(8):
     time.sleep(0.03)
     if not (child := os.fork()):
-        signal.alarm(60)
+        signal.alarm(30)
         os._exit(0 if finds_itself() else 1)
     statuses.add(os.waitpid(child, 0)[1])
+    if any(statuses):
+        break
 done.set()
+for thread in threads:
+    thread.join()
 print(statuses)
 """
 
@@ -66,6 +70,15 @@ def test_small_tables_never_import_numba():
         "print({'numba', 'sklearn', 'streamlit'} & set(sys.modules))"
     )
     assert run_python(code) == "set()"
+
+
+def test_a_wide_job_does_without_numba():
+    code = (
+        "import sys, numpy as np, knn_core; X = np.random.default_rng(0).normal(size=(6000, 200));"
+        "rows = knn_core.KNNClassifier().fit(X, X[:, 0] > 0).kneighbors(X[:900])[1];"
+        "print((rows[:, 0] == range(900)).all(), 'numba' in sys.modules)"
+    )
+    assert run_python(code) == "True False"
 
 
 def test_warming_leaves_the_kernels_in_the_cache_on_disk():

@@ -1,13 +1,12 @@
-"""Runs the kernel with enough room, and cuts the candidates that it lists into blocks."""
+"""Runs the kernel with enough room for the candidates that it lists."""
 
 import math
-from collections.abc import Generator, Iterator
-from typing import NamedTuple
+from collections.abc import Generator
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from knn_core.arrays import Array, Integers, aligned
+from knn_core.search.candidates import Candidates, in_blocks
 from knn_core.search.screen import scan, simd
 from knn_core.search.screen.estimates import Formula
 from knn_core.search.screen.rounding import Rounded
@@ -15,13 +14,6 @@ from knn_core.search.screen.tree import LEAF, Tree
 from knn_core.threads import chunks
 
 LISTED_CELLS = 1 << 21  # queries x capacity in one call of the kernel
-BLOCK_CELLS = 1 << 18  # queries x candidates handed on at a time
-
-
-class Candidates(NamedTuple):
-    queries: Integers  # (queries,) positions in the request
-    points: Integers  # (queries, width) padded with other points
-    counts: Integers  # (queries,) how many each query really has
 
 
 def listed(
@@ -39,8 +31,8 @@ def listed(
             which = waiting[chunk]
             found, counts = _run(tree, formula, _only(request, which), capacity)
             overflowed.append(which[counts == scan.OVERFLOWED])
-            for rows, points in _blocks(found, counts):
-                yield Candidates(which[rows], points, counts[rows])
+            for block in in_blocks(found, counts):
+                yield block._replace(queries=which[block.queries])
         waiting = np.concatenate(overflowed)
         if capacity >= most:
             break
@@ -77,26 +69,3 @@ def _run(tree: Tree, formula: Formula, request: scan.Request, capacity: int) -> 
     found, counts = np.empty(count * capacity, np.intp), np.empty(count, np.int64)
     scan.scan(tree, formula, request, scratch, found, counts)
     return found, counts
-
-
-def _blocks(found: Integers, counts: Integers) -> Iterator[tuple[slice | Integers, Integers]]:
-    """Cut the list into blocks that need little padding, leaving out queries that overflowed."""
-    ends = counts.clip(min=0).cumsum()
-    starts = ends - counts
-    found[ends[-1] :][: max(counts.max(), 0)] = 0  # the last query's padding
-
-    def padded(rows: slice | Integers) -> tuple[slice | Integers, Integers]:
-        return rows, sliding_window_view(found, counts[rows].max())[starts[rows]]
-
-    cells = int(counts.max()) * len(counts)
-    if counts.min() > 0 and cells <= min(1.5 * counts.sum(), BLOCK_CELLS):
-        yield padded(slice(None))
-        return
-    order = np.argsort(counts)
-    ranked = counts[order]
-    start = int(np.searchsorted(ranked, 0))
-    while start < len(order):
-        widest = 2 * int(ranked[start])
-        stop = min(int(np.searchsorted(ranked, widest)), start + max(BLOCK_CELLS // widest, 1))
-        yield padded(order[start:stop])
-        start = stop

@@ -16,10 +16,11 @@ from enum import IntEnum, auto
 import numpy as np
 
 from knn_core.arrays import Floats, Integers
+from knn_core.search.candidates import Candidates, Frame, with_padding_infinite
 from knn_core.search.distance import Metric
 from knn_core.search.screen import bounds, measuring, scan, tree
 from knn_core.search.screen.estimates import Formula, Kind
-from knn_core.search.screen.listing import LISTED_CELLS, Candidates, listed
+from knn_core.search.screen.listing import LISTED_CELLS, listed
 from knn_core.search.screen.projection import MEASURING_COST, Projection
 from knn_core.search.screen.rounding import Rounded
 from knn_core.search.screen.survey import SAMPLE, Survey
@@ -51,11 +52,8 @@ class Screen:
         self._finer: Screen | None = None
         self._building = threading.Lock()
         self._numbers = points.shape[1] - len(metric.category_gaps)
-        sample = points[:: max(len(points) // 63, 1), : self._numbers]
-        self._centre = np.sort(sample, axis=0)[len(sample) // 2]
-        spreads = np.sort(np.abs(sample - self._centre).max(axis=1, initial=0))
-        spread = max((spreads[len(sample) // 2], *metric.category_gaps)) or 1.0
-        self._unit = 2.0 ** -max(math.frexp(spread)[1], -900)
+        least_spread = max(metric.category_gaps, default=0)
+        self._centre, self._unit = Frame.of(points[:, : self._numbers], least_spread)
 
         may_round = quickest <= Grade.ROUNDED and metric.is_euclidean
         self._projection, worth_sorting = None, True
@@ -112,9 +110,7 @@ class Screen:
         """Yield blocks of candidates with their true distances, which are infinite for padding."""
         for block in self.candidates(queries, k):
             distances = self._measure(queries.take(block.queries, axis=0), block.points)
-            if block.counts.min() < block.points.shape[1]:
-                distances[np.arange(block.points.shape[1]) >= block.counts[:, None]] = np.inf
-            yield block, distances
+            yield block, with_padding_infinite(distances, block.counts)
 
     def candidates(self, queries: Floats, k: int) -> Iterator[Candidates]:
         """Yield blocks of candidates until every query has been in one."""
