@@ -10,7 +10,7 @@ from tests.tables import houses, loans
 
 def open_offline(browser, path):
     page, faults = browser.new_context(offline=True).new_page(), []
-    page.on("pageerror", faults.append)
+    page.on("pageerror", lambda error: faults.append(error))
     page.on("request", lambda r: r.url.startswith(("file:", "data:", "blob:")) or faults.append(r))
     page.goto(path.as_uri())
     expect(page.locator(".js-plotly-plot")).to_have_count(page.locator("figure").count())

@@ -124,6 +124,16 @@ def test_a_few_coarse_columns_do_not_make_copies():
     assert result.scores["accuracy"] == pytest.approx(0.8, abs=0.04)
 
 
+def test_passengers_who_share_a_sex_and_a_deck_are_not_held_out_together():
+    random = np.random.default_rng(0)
+    sex, deck = random.choice(["f", "m"], 600), random.integers(1, 4, 600)
+    lived = (sex == "f") ^ (random.random(600) < 0.2)
+    frame = pd.DataFrame({"sex": sex, "deck": deck, "lived": lived}).sort_values("lived")
+    result = evaluate(fitted(frame, target="lived"))
+    assert result.notices == ()
+    assert result.scores["accuracy"] == np.mean(lived == (sex == "f"))
+
+
 def test_copies_are_told_from_coincidences_on_coarse_columns():
     random = np.random.default_rng(0)
     coarse = pd.DataFrame(random.integers(2, size=(300, 9))).assign(
@@ -234,6 +244,14 @@ def test_the_audit_finds_a_number_or_a_subtype_that_gives_the_label_away(is_cate
         leak = random.exponential(size=len(frame)) * np.where(frame["kind"] == "yes", 1, -1)
     finding = audit(fitted(frame.assign(after=leak), target="kind"))[0]
     assert (finding.kind, finding.settings.roles) == ("leak", {"after": "ignored"})
+
+
+def test_a_sign_and_a_subtype_of_the_label_are_leaks():
+    market = noise().assign(kind=lambda f: np.where(f["m3"] > 0, "up", "down"))
+    fruit = clusters(gap=1).assign(sort=lambda f: f["kind"] + (f.index % 4).astype(str))
+    for frame, column in ((market, "m3"), (fruit, "sort")):
+        finding = audit(fitted(frame, target="kind"))[0]
+        assert (finding.kind, finding.settings.roles) == ("leak", {column: "ignored"})
 
 
 def test_each_finding_goes_away_with_its_fix():
