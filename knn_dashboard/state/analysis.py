@@ -1,9 +1,8 @@
 """What is computed from one visitor's work, each thing only when looked at and only once."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,55 +15,23 @@ from knn_core.explanation import Explanation, TrackRecord, flips
 from knn_core.explanation.axes import best_axes
 from knn_core.explanation.plane import Plane
 from knn_core.messages import Message
-from knn_core.space import SpaceSettings
 from knn_core.table.dataset import Dataset
 from knn_core.table.model import Answers
 from knn_core.table.queries import Queries
 from knn_core.table.roles import Column
-from knn_core.table.settings import ColumnSettings
 from knn_core.voting import VotingSettings
+from knn_dashboard.state.footprint import release_freed_memory
+from knn_dashboard.state.memo import Memo, same
 from knn_dashboard.state.work import Work
-
-Value = TypeVar("Value")
-_PLAIN = (str, int, float, tuple, list, dict, ColumnSettings, SpaceSettings, VotingSettings)
-
-
-class Memo:
-    """Keeps the latest value under each name, so its size is bounded.
-
-    Tables and models are never changed in place, so they are compared by identity: unlike a
-    sampled hash, that cannot miss an edit, and unlike a full one it costs nothing.
-    """
-
-    def __init__(self) -> None:
-        self._slots: dict[str, tuple[tuple[Any, ...], Any]] = {}
-
-    def get(self, name: str, inputs: tuple[Any, ...], compute: Callable[[], Value]) -> Value:
-        slot = self._slots.get(name)
-        if slot is None or not all(map(_same, slot[0], inputs)):
-            slot = self._slots[name] = inputs, compute()
-        value: Value = slot[1]
-        return value
-
-    def peek(self, name: str) -> Any:
-        return self._slots.get(name, ((), None))[1]
-
-    def copy(self) -> "Memo":
-        other = Memo()
-        other._slots.update(self._slots)
-        return other
-
-    def clear(self) -> None:
-        self._slots.clear()
-
-
-def _same(a: Any, b: Any) -> bool:
-    return a is b or (isinstance(a, _PLAIN) and isinstance(b, _PLAIN) and a == b)
 
 
 class Predicted(NamedTuple):
     answers: Answers
     flips: pd.DataFrame
+
+
+class LastAnswers(NamedTuple):
+    predictions: pd.Series
     subject: tuple[Any, ...]  # what was asked, which must be the same for flips to mean anything
 
 
@@ -73,13 +40,32 @@ class Analysis:
 
     def __init__(self, work: Work) -> None:
         self.work = work
-        self.memo = Memo()
+        self.memo = Memo()  # which may be cleared at any time, to save memory
+        self._lasting = Memo()  # small results that could come out otherwise if made again
+        self._last_answers: LastAnswers | None = None
 
     def with_k(self, k: int) -> "Analysis":
         """What a step to another k would show. It shares this one's searches."""
         other = Analysis(self.work.with_k(k))
-        other.memo = self.memo.copy()
+        other.memo, other._lasting = self.memo.copy(), self._lasting.copy()
+        other._last_answers = self._last_answers
         return other
+
+    def forget(self) -> None:
+        self.memo.clear()
+        self._lasting.clear()
+        self._last_answers = None
+
+    def drop_outdated(self) -> None:
+        """Call this before a large table is fitted again, so that two fits are never held."""
+        workspace, settings = self.work.workspace, self.work.settings
+
+        def drop() -> None:
+            self.memo.clear()
+            release_freed_memory()
+
+        inputs = workspace.training, workspace.guesses, settings.columns, settings.space
+        self._lasting.get("fitted", inputs, drop)
 
     def columns(self) -> list[Column]:
         workspace = self.work.workspace
@@ -149,7 +135,7 @@ class Analysis:
         """They stay put while cells are edited, so the chart does not jump."""
         dataset = self.dataset()
         inputs = self.work.now.training_origin, dataset.label.name, dataset.feature_names
-        return self.memo.get("axes", inputs, lambda: best_axes(dataset))
+        return self._lasting.get("axes", inputs, lambda: best_axes(dataset))
 
     def plane(
         self, axes: tuple[str, ...] | None, at_least: tuple[tuple[float, float], ...] = ()
@@ -196,7 +182,7 @@ class Analysis:
         """The last tuning, while nothing has changed since."""
         present = self.work.workspace.training, self.work.settings, test, split
         last = self.work.tuning
-        return last[1] if last and all(map(_same, last[0], present)) else None
+        return last[1] if last and all(map(same, last[0], present)) else None
 
     def audit(self, evaluation: Evaluation) -> Audit:
         return self.memo.get("audit", (evaluation,), lambda: Audit.of(self.model(), evaluation))
@@ -223,12 +209,13 @@ class Analysis:
         subject = now.training_origin, now.query_origin, model.target_
 
         def predict() -> Predicted:
-            answers, earlier = model.answer(queries), self.memo.peek("predictions")
+            answers, earlier = model.answer(queries), self._last_answers
             after = answers.table["prediction"]
             before = after.iloc[:0]
             # Once rows are deleted, positions no longer say which query is which.
-            if earlier and earlier.subject == subject and len(earlier.answers.table) <= len(after):
-                before = earlier.answers.table["prediction"]
-            return Predicted(answers, flips(before, after), subject)
+            if earlier and earlier.subject == subject and len(earlier.predictions) <= len(after):
+                before = earlier.predictions
+            self._last_answers = LastAnswers(after, subject)
+            return Predicted(answers, flips(before, after))
 
         return self.memo.get("predictions", (model, queries), predict)

@@ -8,7 +8,7 @@ import streamlit as st
 
 from knn_core.search.warming import warm_up
 from knn_dashboard.state.analysis import Analysis
-from knn_dashboard.state.budget import budget
+from knn_dashboard.state.budget import MODEST, budget
 from knn_dashboard.state.footprint import need_to_work
 from knn_dashboard.state.tab_copy import TabCopy
 from knn_dashboard.state.work import Work
@@ -31,12 +31,14 @@ class Visitor:
         work = self.analysis.work
         inputs = work.workspace.training, work.workspace.queries, work.test, work.settings.columns
         work.account.need = self.analysis.memo.get("need", inputs, lambda: need_to_work(work.now))
+        if work.account.need > MODEST / 2:
+            self.analysis.drop_outdated()
         return budget.turn(work.account, work.account.need)
 
     def forget(self) -> None:
         """Let go of every table, once the visitor has left."""
         self.analysis.work.clear()
-        self.analysis.memo.clear()
+        self.analysis.forget()
         self.tab_copy = TabCopy(self.analysis.work)
 
 

@@ -9,7 +9,9 @@ import streamlit as st
 
 from knn_core import KNNError, progress
 from knn_core.messages import Message, joined, tr
+from knn_dashboard.state.budget import budget
 from knn_dashboard.state.session import current_work
+from knn_dashboard.views.widgets import action
 
 PATIENCE = 0.4  # seconds before a progress bar appears
 REDRAW = 0.1
@@ -74,7 +76,7 @@ def progress_bar(task: str, *, at_once: bool = False) -> Iterator[None]:
         with slot.container(horizontal=True, vertical_alignment="center"):
             caption(Message("{task}: stopped.", task=task))
             st.button(
-                tr("Resume"), key=f"resume {task}", on_click=work.stopped.discard, args=[task]
+                tr("Resume"), key=f"resume {task}", on_click=action(work.stopped.discard, task)
             )
         raise Stopped
     due, bar = time.monotonic() + PATIENCE * (not at_once), None
@@ -84,13 +86,13 @@ def progress_bar(task: str, *, at_once: bool = False) -> Iterator[None]:
         if time.monotonic() < due:
             return
         due = time.monotonic() + REDRAW
+        budget.stop_if_full(work.account)
         if bar is None:
             row = slot.container(horizontal=True, vertical_alignment="center")
             bar = row.empty()
-            row.button(tr("Stop"), key=f"stop {task}", on_click=work.stopped.add, args=[task])
-        bar.progress(
-            min(done, 1.0), markdown(joined([task, "…"], ""))
-        )  # Streamlit interrupts here, if asked to
+            row.button(tr("Stop"), key=f"stop {task}", on_click=action(work.stopped.add, task))
+        # Streamlit interrupts here, if asked to.
+        bar.progress(min(done, 1.0), markdown(joined([task, "…"], "")))
 
     try:
         with progress.watching(show):

@@ -7,7 +7,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from knn_core import KNNError
-from knn_core.language import current
+from knn_core.language import carrying_language, current
 from knn_core.limits import limits
 from knn_core.messages import tr
 from knn_dashboard.state.session import current_visitor, current_work
@@ -25,6 +25,22 @@ def action(do: Callable[..., Any], *arguments: Any) -> Callable[[], None]:
                 current_work().problem = error.message
 
     return callback
+
+
+def download_button(label: str, make: Callable[[], bytes | str], file: str, **look: Any) -> None:
+    """A file that is made on request, on another thread, when there is memory for it.
+
+    Streamlit keeps `make` until the next run. It should ask the analysis for its results when it is
+    called, and not hold them, or they could not be dropped while the visitor is idle.
+    """
+    visitor = current_visitor()
+
+    def make_in_turn() -> bytes | str:
+        with visitor.lock, visitor.turn():
+            return make()
+
+    look = {"on_click": "ignore", "icon": ":material/download:"} | look
+    st.download_button(label, carrying_language(make_in_turn), file, **look)
 
 
 def bound(name: str, value: Any, on_change: Callable[[Any], Any]) -> dict[str, Any]:

@@ -1,4 +1,6 @@
+import gc
 import json
+import weakref
 from urllib.parse import parse_qsl, urlsplit
 
 import numpy as np
@@ -408,3 +410,13 @@ def test_a_slow_search_for_another_k_is_given_up(page, monkeypatch):
 def test_the_installed_app_has_the_same_configuration():
     copy = ROOT / "knn_dashboard" / "launch" / ".streamlit" / "config.toml"
     assert copy.read_bytes() == (ROOT / ".streamlit" / "config.toml").read_bytes()
+
+
+@pytest.mark.parametrize("tab", ["Classify", "Columns", "Evaluate", "How it works"])
+def test_no_widget_keeps_a_fit_that_the_analysis_has_dropped(page, tab):
+    page.upload("training_upload", clusters(60, gap=1)).tour().run(tab=tab)
+    analysis = page.test.session_state["analysis"]
+    dataset = weakref.ref(analysis.dataset())
+    analysis.memo.clear()
+    gc.collect()
+    assert dataset() is None

@@ -12,6 +12,7 @@ from knn_core.table.roles import label_of
 from knn_dashboard.figures.neighborhood import MOST_ROWS, blank_sheet, neighborhood
 from knn_dashboard.state import actions, editing
 from knn_dashboard.state.analysis import Analysis
+from knn_dashboard.state.session import current_visitor
 from knn_dashboard.views.cells import palette_of
 from knn_dashboard.views.internals.components import Click, Panel, chart
 from knn_dashboard.views.internals.lookahead import Lookahead
@@ -69,7 +70,7 @@ def _chart(
     )
     figure["layout"]["uirevision"] = f"{id(analysis.work.now.training_origin)} {axes}"
     on_click = (
-        partial(_ask, analysis, plane)
+        partial(_ask, analysis, axes)
         if pen is None
         else partial(_draw, analysis, list(axes or ()), pen, plane)
     )
@@ -140,11 +141,13 @@ def _pen(analysis: Analysis, bar: DeltaGenerator, *, is_empty: bool) -> str | No
     return pen
 
 
-def _ask(analysis: Analysis, plane: Plane, click: Click) -> None:
+def _ask(analysis: Analysis, axes: tuple[str, ...] | None, click: Click) -> None:
     if click.on == "query" and click.number is not None:
         analysis.work.chosen_query = click.number - 1
-    else:
-        actions.add_query(analysis.work, plane.row_at(click.x, click.y))
+        return
+    with current_visitor().turn():  # the plane may have been dropped, to save memory
+        row = analysis.plane(axes).row_at(click.x, click.y)
+    actions.add_query(analysis.work, row)
 
 
 def _draw(

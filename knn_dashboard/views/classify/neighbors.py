@@ -3,11 +3,13 @@
 from fractions import Fraction
 from functools import partial
 
+import numpy as np
 import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from knn_core.explanation import Explanation
+from knn_core.explanation.ranking import ranking_table
 from knn_core.messages import Message, tr
 from knn_dashboard.figures.style import shown
 from knn_dashboard.state.analysis import Analysis
@@ -15,8 +17,10 @@ from knn_dashboard.views.cells import label_cell, query_name
 from knn_dashboard.views.internals.components import Cell, Panel, Row, listing
 from knn_dashboard.views.internals.lookahead import Lookahead
 from knn_dashboard.views.messages import ignoring_errors, markdown
+from knn_dashboard.views.widgets import pager
 
 MOST_COLUMNS, MOST_ROWS = 45, 120
+PAGE_CELLS = 200_000
 HEIGHT = 262
 
 
@@ -40,12 +44,22 @@ def show(
         if explanation is None:
             st.caption(tr("They appear here once there is an answer."))
         elif everyone:
-            table = analysis.memo.get(
-                "everyone", (explanation,), lambda: explanation.neighbors(everyone=True)
-            )
-            st.dataframe(table, hide_index=True, height=HEIGHT, row_height=29, placeholder="")
+            _all_rows(analysis, explanation)
         else:
             lookahead.show(partial(_of_chosen_query, with_query=with_query))
+
+
+def _all_rows(analysis: Analysis, explanation: Explanation) -> None:
+    """A large table comes a page at a time, as a sorted copy of it would fill the memory."""
+    dataset, place = analysis.dataset(), st.container()
+    page = pager("all rows page", len(dataset.rows), max(PAGE_CELLS // len(dataset.features), 10))
+
+    def ranked() -> pd.DataFrame:
+        ranking = explanation.ranking(page.stop).at(page)
+        return ranking_table(dataset, ranking, np.arange(page.start, page.stop) + 1)
+
+    table = analysis.memo.get("everyone", (explanation, page.start), ranked)
+    place.dataframe(table, hide_index=True, height=HEIGHT, row_height=29, placeholder="")
 
 
 def _of_chosen_query(analysis: Analysis, *, with_query: bool) -> Panel:

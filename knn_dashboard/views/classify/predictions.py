@@ -30,7 +30,7 @@ from knn_dashboard.views.messages import (
     progress_bar,
     showing_errors,
 )
-from knn_dashboard.views.widgets import action, title_bar
+from knn_dashboard.views.widgets import action, download_button, title_bar
 
 PAGE_ROWS, BATCH = 50, 6
 MOST_COUNTED = 6
@@ -84,23 +84,16 @@ def _offer_to_do_without(analysis: Analysis, error: MissingColumnsError) -> None
 
 
 def _downloads(analysis: Analysis, predictions: pd.DataFrame) -> None:
-    model, queries, notices = analysis.model(), analysis.queries(), analysis.notices()
-    look: dict[str, Any] = {"on_click": "ignore", "type": "tertiary", "icon": ":material/download:"}
-    st.download_button(
-        "CSV",
-        lambda: to_csv(with_queries(queries.frame, predictions)),
-        "predictions.csv",
-        "text/csv",
-        key="download_predictions",
-        **look,
-    )
+    def as_csv() -> bytes:
+        return to_csv(with_queries(analysis.queries().frame, analysis.predictions()))
+
+    def as_workbook() -> bytes:
+        return to_xlsx(report(analysis.model(), analysis.queries(), analysis.notices()))
+
+    download_button("CSV", as_csv, "predictions.csv", key="download_predictions", type="tertiary")
     if len(predictions) <= EXCEL_ROWS:
-        st.download_button(
-            "Excel",
-            lambda: to_xlsx(report(model, queries, notices)),
-            "predictions.xlsx",
-            key="download_workbook",
-            **look,
+        download_button(
+            "Excel", as_workbook, "predictions.xlsx", key="download_workbook", type="tertiary"
         )
 
 

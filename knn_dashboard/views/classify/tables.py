@@ -15,7 +15,7 @@ from knn_dashboard.state.work import Work
 from knn_dashboard.views.columns import codes
 from knn_dashboard.views.internals.grid import Edit, grid
 from knn_dashboard.views.messages import caption, ignoring_errors, markdown
-from knn_dashboard.views.widgets import action, title_bar, uploader
+from knn_dashboard.views.widgets import action, download_button, title_bar, uploader
 
 MOST_NOTICES = 20
 
@@ -124,14 +124,8 @@ def _table_menu(work: Work) -> None:
         state["changed_column"] = None  # or a double click would drop the next column too
 
     with st.container(horizontal=True):
-        st.download_button(
-            tr("Download"),
-            lambda: to_csv(frame),
-            "training.csv",
-            "text/csv",
-            key="download_training",
-            on_click="ignore",
-            icon=":material/download:",
+        download_button(
+            tr("Download"), lambda: to_csv(frame), "training.csv", key="download_training"
         )
         st.button(
             tr("Reset all edits"),

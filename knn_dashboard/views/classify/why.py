@@ -72,7 +72,7 @@ def _comparison(explanation: Explanation) -> None:
     row = st.selectbox(
         tr("Compare the query with"),
         options,
-        format_func=lambda row: _name(explanation, row),
+        format_func={row: _name(explanation, row) for row in options}.__getitem__,
         width=360,
     )
     compared = [row] if rival in (None, row) else [row, rival]

@@ -65,9 +65,9 @@ def _inspect(analysis: Analysis, evaluation: Evaluation, row: int) -> None:
             "mistake", (evaluation, row), lambda: explain_scored(model, evaluation, place)
         )
     query = explanation.queries
+    values = {name: query.frame.iloc[0, query.places[name]] for name in model.features_}
 
     def open_as_query() -> None:
-        values = {name: query.frame.iloc[0, query.places[name]] for name in model.features_}
         actions.add_query(analysis.work, values)
         st.session_state["tab"] = "Classify"
 

@@ -4,9 +4,8 @@ from contextlib import suppress
 
 import pandas as pd
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
-from knn_core import KNNError, language
+from knn_core import KNNError
 from knn_core.evaluation import Evaluation, readout
 from knn_core.evaluation.scores import ClassEvaluation
 from knn_core.messages import Message, joined, tr
@@ -20,7 +19,7 @@ from knn_dashboard.views.evaluate.holding_out import HeldOutRows, choose_rows
 from knn_dashboard.views.evaluate.tiles import tiles
 from knn_dashboard.views.internals.components import Click, Row, chart, listing
 from knn_dashboard.views.messages import caption, markdown, progress_bar, showing_errors
-from knn_dashboard.views.widgets import action, title_bar, undo_button
+from knn_dashboard.views.widgets import action, download_button, title_bar, undo_button
 
 
 def show(analysis: Analysis) -> None:
@@ -50,7 +49,8 @@ def show(analysis: Analysis) -> None:
         with right:
             with showing_errors():
                 improve.findings(analysis, evaluation)
-                _report_button(analysis, bar, evaluation, rows)
+                with bar:
+                    _report_button(analysis, rows)
             with showing_errors():
                 improve.tuning(analysis, rows.test, rows.split)
         _details(analysis, evaluation)
@@ -67,13 +67,22 @@ def _headline(evaluation: Evaluation, rows: HeldOutRows) -> None:
         )
 
 
-def _report_button(
-    analysis: Analysis, bar: DeltaGenerator, evaluation: Evaluation, rows: HeldOutRows
-) -> None:
+def _report_button(analysis: Analysis, rows: HeldOutRows) -> None:
+    download_button(
+        tr("Report"),
+        lambda: _report(analysis, rows).to_html(),
+        "report.html",
+        key="download_report",
+        help=tr("One file with the scores, the warnings, the charts and the predictions."),
+    )
+
+
+def _report(analysis: Analysis, rows: HeldOutRows) -> Report:
+    evaluation = analysis.evaluation(rows.test, rows.split)
     queries = position = None
     with suppress(KNNError):  # the scores are worth a report even if the queries do not fit
         queries, position = analysis.queries(), analysis.position()
-    report = Report(
+    return Report(
         analysis.work.now.training_origin.title,
         analysis.model(),
         analysis.notices(),
@@ -82,16 +91,6 @@ def _report_button(
         analysis.audit(evaluation),
         queries,
         position,
-    )
-    bar.download_button(
-        tr("Report"),
-        language.speaking(language.current())(report.to_html),  # it is made on another thread
-        "report.html",
-        "text/html",
-        key="download_report",
-        help=tr("One file with the scores, the warnings, the charts and the predictions."),
-        on_click="ignore",
-        icon=":material/download:",
     )
 
 

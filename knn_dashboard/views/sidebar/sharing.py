@@ -18,7 +18,7 @@ from knn_dashboard.state.sample_words import in_language
 from knn_dashboard.state.session import Visitor
 from knn_dashboard.views import navigation
 from knn_dashboard.views.messages import ignoring_errors, showing_errors
-from knn_dashboard.views.widgets import uploader
+from knn_dashboard.views.widgets import download_button, uploader
 
 LINK_PARAMETER, QUERY_PARAMETER = "w", "query"
 
@@ -68,14 +68,12 @@ def show(analysis: Analysis) -> None:
 
     with showing_errors():
         workspace.check_fits_a_file()
-        st.download_button(
+        download_button(
             tr("Save workspace"),
             save,
             WORKSPACE_FILE,
-            "application/json",
             key="download_workspace",
             help=tr("The table, the queries and the settings, in one file."),
-            on_click="ignore",
             icon=":material/save:",
             width="stretch",
         )
@@ -98,23 +96,17 @@ def show(analysis: Analysis) -> None:
 
 
 def _scripts(analysis: Analysis) -> None:
-    model, queries = analysis.model(), analysis.queries()
+    def own() -> str:
+        return knn_script(analysis.model(), analysis.queries())
+
+    def twin() -> str:
+        return sklearn_script(analysis.model(), analysis.queries()) or ""
+
+    has_twin = has_sklearn_twin(analysis.model(), analysis.queries())
     st.caption(tr("A script that gives these predictions:"))
-    row = st.container(horizontal=True, gap="xsmall")
-    row.download_button(
-        "knn_core",
-        lambda: knn_script(model, queries),
-        "predict.py",
-        "text/x-python",
-        key="download_script",
-        on_click="ignore",
-    )
-    if has_sklearn_twin(model, queries):
-        row.download_button(
-            "scikit-learn",
-            lambda: sklearn_script(model, queries) or "",
-            "predict_sklearn.py",
-            "text/x-python",
-            key="download_sklearn",
-            on_click="ignore",
-        )
+    with st.container(horizontal=True, gap="xsmall"):
+        download_button("knn_core", own, "predict.py", key="download_script", icon=None)
+        if has_twin:
+            download_button(
+                "scikit-learn", twin, "predict_sklearn.py", key="download_sklearn", icon=None
+            )
