@@ -1,32 +1,46 @@
-"""kNN as a textbook gives it, for reading. With no ties it answers just as `KNNClassifier` does."""
+"""kNN as a textbook gives it, for reading. With no ties it answers just as `KNNClassifier` does.
+
+The page shows this code to beginners, so its lines are short and it has no type annotations.
+"""
+# mypy: allow-untyped-defs, no-check-untyped-defs
 
 from collections import Counter
-from collections.abc import Sequence
 from math import sqrt
-from typing import Self
-
-Row = Sequence[float]
 
 
-def classify(k: int, rows: Sequence[Row], labels: Sequence[str], query: Row) -> str:
-    distances = []
-    for row in rows:
-        gaps = [q - x for q, x in zip(query, row, strict=True)]  # subtract
-        total = sum(gap**2 for gap in gaps)  # square and sum
-        distances.append(sqrt(total))  # root
-    order = sorted(range(len(rows)), key=lambda n: distances[n])  # sort
-    nearest = order[:k]  # take k
-    votes = Counter(labels[n] for n in nearest)  # vote
-    return votes.most_common(1)[0][0]
+def distance(a, b):
+    total = 0
+    for i in range(len(a)):
+        gap = a[i] - b[i]  # subtract
+        total += gap**2  # square and sum
+    return sqrt(total)  # root
+
+
+def classify(k, rows, labels, query):
+    pairs = []
+    for i in range(len(rows)):
+        d = distance(query, rows[i])
+        pairs.append((d, labels[i]))
+    pairs.sort()  # nearest first
+    votes = Counter()
+    for _, label in pairs[:k]:  # take k
+        votes[label] += 1  # vote
+    return max(votes, key=votes.get)
 
 
 class NearestNeighbors:
-    def __init__(self, k: int) -> None:
+    def __init__(self, k):
         self.k = k
 
-    def fit(self, rows: Sequence[Row], labels: Sequence[str]) -> Self:
-        self.rows, self.labels = rows, labels  # nothing is learnt
+    def fit(self, rows, labels):
+        self.rows = rows  # nothing is learnt
+        self.labels = labels
         return self
 
-    def predict(self, queries: Sequence[Row]) -> list[str]:
-        return [classify(self.k, self.rows, self.labels, q) for q in queries]
+    def predict(self, queries):
+        rows, labels = self.rows, self.labels
+        answers = []
+        for q in queries:
+            y = classify(self.k, rows, labels, q)
+            answers.append(y)
+        return answers

@@ -19,7 +19,7 @@ from knn_dashboard.views.columns import reading
 from knn_dashboard.views.columns import tab as columns
 from knn_dashboard.views.evaluate import tab as evaluate
 from knn_dashboard.views.how import tab as how
-from knn_dashboard.views.internals import grid, tab_copy
+from knn_dashboard.views.internals import grid, screen, tab_copy
 from knn_dashboard.views.internals.components import download_guard, unload_guard
 from knn_dashboard.views.internals.departures import close_after_departure
 from knn_dashboard.views.messages import markdown, progress_bar
@@ -49,6 +49,7 @@ def _show() -> None:
     with visitor.lock, ExitStack() as turn:
         with unseen:
             language.declare()
+            screen.measure()
             tab_copy.receive(visitor.tab_copy)
         with messages:
             _take_changes(visitor)
@@ -82,10 +83,11 @@ def _take_changes(visitor: Visitor) -> None:
 
 def _draw(analysis: Analysis) -> None:
     work = analysis.work
+    body, k_bar = st.container(), st.container(key="k_bar") if screen.hides_sidebar() else None
     with st.sidebar:
-        suggestion = sidebar.show(analysis)
+        suggestion = sidebar.show(analysis, k_bar)
         language.switch()
-    with navigation.show():
+    with body, navigation.show():
         TABS[navigation.open_tab()](analysis)
     download_guard()
     unload_guard(unsaved=work.is_unsaved)

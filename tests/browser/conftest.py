@@ -54,8 +54,8 @@ def visit(browser):
     """Opens an address as a new visitor. No page may crash, or ask another host for anything."""
     visitors, faults = [], []
 
-    def open_page(address):
-        context = browser.new_context(viewport={"width": 1440, "height": 900})
+    def open_page(address, **device):
+        context = browser.new_context(**{"viewport": {"width": 1440, "height": 900}} | device)
         if browser.browser_type.name == "chromium":
             context.grant_permissions(["clipboard-read", "clipboard-write"])
         own = ("http://127.0.0.1:", "data:", "blob:")

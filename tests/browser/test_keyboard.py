@@ -25,14 +25,14 @@ def press(app, key):
 
 @in_both_browsers
 def test_the_main_job_by_keyboard_alone(app, tmp_path):
-    keyboard, training = app.page.keyboard, clusters(24, 2, gap=1.5)
+    keyboard, training = app.page.keyboard, clusters(12, 2, gap=1.5).round(1)
     queries = pd.DataFrame({"m0": [0.2, 1.4], "m1": [0.1, 1.1]})
     queries.to_csv(tmp_path / "queries.csv", index=False)
 
     tab_to(app, ".st-key-paste_menu button")
     keyboard.press("Enter")
     expect(app["pasted"].locator("textarea")).to_be_focused()
-    keyboard.insert_text(training.to_csv(index=False))
+    keyboard.type(training.to_csv(index=False))
     press(app, "Tab")
     press(app, "Enter")
     keyboard.press("Escape")

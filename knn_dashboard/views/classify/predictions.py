@@ -21,7 +21,6 @@ from knn_dashboard.figures.style import shown
 from knn_dashboard.state import actions
 from knn_dashboard.state.analysis import Analysis
 from knn_dashboard.views.cells import label_cell, palette_of, query_name
-from knn_dashboard.views.classify import trust
 from knn_dashboard.views.internals.components import Cell, Panel, Row, listing
 from knn_dashboard.views.internals.lookahead import Lookahead
 from knn_dashboard.views.messages import (
@@ -69,7 +68,6 @@ def show(analysis: Analysis, lookahead: Lookahead) -> None:
             _downloads(analysis, predictions)
         _table(analysis, lookahead)
         _verdict(analysis, predictions)
-        trust.show(analysis)
 
 
 def _offer_to_do_without(analysis: Analysis, error: MissingColumnsError) -> None:
@@ -101,7 +99,9 @@ def _table(analysis: Analysis, lookahead: Lookahead) -> None:
     view, page = "all", 1
     if (count := len(analysis.predictions())) >= BATCH:
         listed = _follow_the_work(analysis)
-        with st.container(key="bar_views", horizontal=True, horizontal_alignment="distribute"):
+        with st.container(
+            key="bar_views", horizontal=True, horizontal_alignment="distribute", gap="xsmall"
+        ):
             view = (
                 st.segmented_control(
                     tr("Show"),
@@ -119,7 +119,7 @@ def _table(analysis: Analysis, lookahead: Lookahead) -> None:
                 page = st.pagination(
                     pages,
                     default=min(listed.page, pages),
-                    max_visible_pages=5,
+                    max_visible_pages=3,
                     key=f"predictions page {astuple(listed)}",  # a new pager starts at its default
                     persist_state="session",
                 )

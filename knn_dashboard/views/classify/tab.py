@@ -6,7 +6,16 @@ import streamlit as st
 
 from knn_core.messages import Message, joined, plural, quoted, tr
 from knn_dashboard.state.analysis import Analysis
-from knn_dashboard.views.classify import map_panel, neighbors, predictions, questions, tables, why
+from knn_dashboard.views.classify import (
+    map_panel,
+    neighbors,
+    predictions,
+    questions,
+    tables,
+    trust,
+    why,
+)
+from knn_dashboard.views.internals import screen
 from knn_dashboard.views.internals.lookahead import Lookahead
 from knn_dashboard.views.messages import caption, ignoring_errors, progress_bar
 from knn_dashboard.views.widgets import title_bar, undo_button
@@ -22,7 +31,8 @@ LOWER_PANELS = {
 
 
 def show(analysis: Analysis) -> None:
-    folded = _folded_tables(analysis)
+    # On a phone the panels are stacked, and the training table would come before the chart.
+    folded = _folded_tables(analysis) or (["training"] if screen.is_narrow() else [])
     status = st.container()
     with st.container(key="panels"):
         left, right = st.columns([9, 11], gap="medium")
@@ -46,6 +56,8 @@ def show(analysis: Analysis) -> None:
     lookahead = Lookahead(analysis)
     with answers:
         predictions.show(analysis, lookahead)
+    with status, ignoring_errors():
+        trust.show(analysis)
     # The chart's k tells that a redraw is over, so everything else is sent before it.
     above = right.container()
     if folded:

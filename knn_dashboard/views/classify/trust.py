@@ -1,4 +1,4 @@
-"""One line under the predictions, for a model that misses a rare class or cannot beat guessing."""
+"""One line above the panels, for a model that misses a rare class or cannot beat guessing."""
 
 import streamlit as st
 

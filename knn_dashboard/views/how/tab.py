@@ -24,6 +24,7 @@ from knn_dashboard.views.messages import (
 
 MOST_COLUMNS, MOST_ROWS = 40, 150
 FIRST_DRAWN_AT = {"lines": Stage.SUBTRACT, "outline": Stage.TAKE_K, "regions": Stage.VOTE}
+CODE_WIDTH = 460  # pixels, enough for the longest line
 
 
 def show(analysis: Analysis) -> None:
@@ -96,9 +97,11 @@ def _table(analysis: Analysis, step: Step) -> None:
 
 def _code() -> None:
     st.subheader(tr("The same steps in Python"), anchor=False)
-    left, right = st.columns(2, gap="medium")
-    left.code(inspect.getsource(textbook.classify), wrap_lines=True)
-    right.code(inspect.getsource(textbook.NearestNeighbors), wrap_lines=True)
+    # Side by side where they fit: a wrapped statement is hard to read.
+    with st.container(horizontal=True, gap="medium"):
+        source = inspect.getsource
+        st.code(f"{source(textbook.distance)}\n{source(textbook.classify)}", width=CODE_WIDTH)
+        st.code(source(textbook.NearestNeighbors), width=CODE_WIDTH)
     st.markdown(
         tr(
             "`fit` only stores the table: all the work happens when a query arrives. The model on "

@@ -2,6 +2,8 @@
 // which keeps the zoom, and it reports where a click fell even if no point is there.
 
 const DOUBLE_CLICK = { milliseconds: 300, pixels: 6 };
+// A swipe must scroll the page. There, the toolbar's first button turns zooming on.
+const TOUCH = matchMedia("(pointer: coarse), (max-width: 599px)");
 const MENUS = '[data-testid="stPopoverBody"], [role="listbox"], [role="menu"]';
 
 async function loadedPlotly() {
@@ -33,13 +35,15 @@ async function draw(plot) {
   if (!plot.isConnected || !plot.clientWidth || plot.drawn === state) return;
   const isNew = !plot.drawn;
   plot.drawn = state;
+  const mouseButtons = ["zoom2d", "pan2d", "zoomIn2d", "zoomOut2d", resetButton(Plotly), "toImage"];
+  if (TOUCH.matches) figure.layout.dragmode = false;
   await Plotly.react(plot, figure.data, { ...figure.layout, height, width: plot.clientWidth }, {
     displaylogo: false,
     showSendToCloud: false,
     showTips: false,
     doubleClick: false,
-    displayModeBar: zoomable && "hover",
-    modeBarButtons: [["zoom2d", "pan2d", "zoomIn2d", "zoomOut2d", resetButton(Plotly), "toImage"]],
+    displayModeBar: zoomable && (TOUCH.matches || "hover"),
+    modeBarButtons: [TOUCH.matches ? ["zoom2d", resetButton(Plotly)] : mouseButtons],
   });
   if (isNew) plot.on("plotly_click", (event) => onClick(plot, event));
 }
@@ -47,6 +51,7 @@ async function draw(plot) {
 function showEverything(plot) {
   const { xaxis, yaxis } = JSON.parse(plot.input.spec).layout;
   window.Plotly.relayout(plot, { "xaxis.range": xaxis.range, "yaxis.range": yaxis.range });
+  if (TOUCH.matches) window.Plotly.relayout(plot, { dragmode: false });
 }
 
 function resetButton(Plotly) {
@@ -54,8 +59,18 @@ function resetButton(Plotly) {
   return window.knnReset;
 }
 
+// Plotly says where a mouse clicked, but not where a finger tapped.
+function spotOf(plot, { clientX, clientY }) {
+  const box = plot.querySelector(".nsewdrag").getBoundingClientRect();
+  const along = ({ range: [low, high] }, share) => low + share * (high - low);
+  return {
+    x: along(plot.layout.xaxis, (clientX - box.left) / box.width),
+    y: along(plot.layout.yaxis, (box.bottom - clientY) / box.height),
+  };
+}
+
 // A click waits a moment, in case it is the first half of a double click, which resets the zoom.
-function onClick(plot, { points, xvals, yvals, event }) {
+function onClick(plot, { points, event }) {
   const first = plot.waitingClick;
   const gap = first && Math.hypot(event.clientX - first.x, event.clientY - first.y);
   if (first ? gap < DOUBLE_CLICK.pixels : event.detail > 1) {
@@ -64,11 +79,10 @@ function onClick(plot, { points, xvals, yvals, event }) {
     if (plot.input.zoomable) showEverything(plot);
     return;
   }
-  if (!plot.input.clickable || plot.isClosingMenu) return;
+  if (!plot.input.clickable || plot.ignoresClick) return;
   const point = points?.[0];
   const click = {
-    x: xvals?.[0] ?? point.x,
-    y: yvals?.[0] ?? point.y,
+    ...spotOf(plot, event),
     on: point?.data.meta ?? null,
     number: point?.customdata ?? null,
   };
@@ -87,10 +101,15 @@ export default function ({ parentElement, data, setTriggerValue }) {
     plot.setAttribute("role", "figure");
     // A change of theme starts no rerun, but it does change the inherited colour.
     plot.addEventListener("transitionend", (event) => event.target === plot && draw(plot));
+    plot.addEventListener("pointercancel", () => (plot.ignoresClick = true)); // it was a swipe
+    // Browsers follow a tap with a mouse click, and the two would pass for a double click.
+    plot.addEventListener("touchend", (event) => {
+      if (event.cancelable && event.target.matches(".nsewdrag")) event.preventDefault();
+    });
     plot.resizes = new ResizeObserver(() => draw(plot));
     plot.resizes.observe(plot);
-    // On the window, so as to look before the menu has heard of the click and closed.
-    plot.noteMenus = () => (plot.isClosingMenu = Boolean(document.querySelector(MENUS)));
+    // A click that closes a menu is not for the chart. The window hears of it before the menu does.
+    plot.noteMenus = () => (plot.ignoresClick = Boolean(document.querySelector(MENUS)));
     addEventListener("pointerdown", plot.noteMenus, true);
   }
   plot.style.setProperty("--height", `${data.height}px`);

@@ -8,6 +8,7 @@ import streamlit as st
 from streamlit import config
 from streamlit.components.v1 import declare_component
 
+STYLES = ("page.css", "uploader.css", "components.css", "screens.css")
 # Streamlit fetches emoji and Material icons for the browser's tab from other hosts.
 _ICON = (
     '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 16 16"><circle cx="4" cy="5" r="3" '
@@ -18,8 +19,10 @@ _ICON = (
 
 def show() -> None:
     _insist_on_options()
-    st.set_page_config("kNN Dashboard", _ICON, "wide")
-    st.html(f"<style>{asset('page.css')}{asset('uploader.css')}</style>")
+    st.set_page_config(
+        "kNN Dashboard", _ICON, "wide", "collapsed" if st.context.is_embedded else "auto"
+    )
+    st.html(f"<style>{''.join(map(asset, STYLES))}</style>")
     # This serves the plotly package's own copy of plotly.js, so nothing comes from a CDN.
     served = declare_component("plotly", path=str(files("plotly") / "package_data"))
     component("plotly_loader")(

@@ -7,7 +7,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from knn_core.cells.types import ColumnType
-from knn_core.messages import Message, readable, tr
+from knn_core.messages import Message, tr
 from knn_core.samples import SAMPLES
 from knn_core.space import SPACES
 from knn_core.space.scaling import SCALINGS
@@ -29,8 +29,11 @@ EMPTY, OWN = "empty", "own"
 MOST_LISTED_FEATURES = 200
 
 
-def show(analysis: Analysis) -> DeltaGenerator:
-    """Returns the place under the slider, which `suggest_k` fills once the page is drawn."""
+def show(analysis: Analysis, k_bar: DeltaGenerator | None) -> DeltaGenerator:
+    """Returns the place under the slider, which `suggest_k` fills once the page is drawn.
+
+    The slider goes in `k_bar`, if there is one, to be at hand while the sidebar is folded away.
+    """
     st.title(tr("kNN Dashboard"), anchor=False)
     st.caption(tr("Predict from the nearest examples, and see why."))
     with st.container():
@@ -42,7 +45,8 @@ def show(analysis: Analysis) -> DeltaGenerator:
     rows = analysis.work.settings.k
     with ignoring_errors():
         rows = len(analysis.dataset().rows)
-    _k(analysis.work, rows)
+    with k_bar or st.container():
+        _k(analysis.work, rows)
     suggestion = st.container(height=34, border=False)
     if (fold := st.expander(tr("Features"), key="features fold", on_change="rerun")).open:
         with fold, showing_errors():
@@ -60,11 +64,7 @@ def suggest_k(analysis: Analysis) -> None:
     with ignoring_errors(), progress_bar(Message("Scoring every k")):
         curve, k = analysis.curve(), analysis.model().settings.k
         best = curve.suggestion(k)
-        score = curve.held_out[best - 1]
-        if curve.score.is_error:
-            result = Message("error {error}", error=readable(score, 3))
-        else:
-            result = Message("{accuracy:.0%} right", accuracy=score)
+        result = curve.score.shown(curve.at(best))
         st.button(
             tr("No better k ({result})", result=result)
             if best == k
