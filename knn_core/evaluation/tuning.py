@@ -16,7 +16,11 @@ from knn_core.threads import one_blas_thread
 
 MOST_SEARCHES = 5
 # A simpler choice is as good as the best if its loss is within this share of it, or this amount.
-AS_GOOD_SHARE, AS_GOOD_LOSS = 0.005, 1e-4
+AS_GOOD_SHARE, AS_GOOD_LOSS = 0.003, 1e-4
+# The search sees a rough map from two thirds of its rows. On the working tables of the benchmark,
+# the real map had up to this much less loss: most where the labels were easy to predict, and there
+# were many features to learn about.
+MOST_ALLOWANCE, MANY_FEATURES = 0.3, 16
 
 
 @dataclass(frozen=True)
@@ -55,9 +59,9 @@ def tune(model: TableModel, *, test: Any = None, split: Split | None = None) -> 
             before = exam.score(model)
         with progress.part(0.05, 0.7):
             tables = progress.each_at_once(range(searches), search)
-        best = _best(pooled(tables), start)
+        best = _best(pooled(tables), model)
         chosen = [
-            _best(tables[number % searches], start).for_voters(len(fold.train))
+            _best(tables[number % searches], model).for_voters(len(fold.train))
             for number, fold in enumerate(exam.folds)
         ]
         with progress.part(0.7, 1):
@@ -73,12 +77,27 @@ def _shared_training(folds: list[Fold]) -> Integers:
     return rows
 
 
-def _best(losses: dict[Choice, float], start: Settings) -> Settings:
+def _best(losses: dict[Choice, float], model: TableModel) -> Settings:
     """The simplest distance that is as good as any, with its best way of counting votes."""
     if not losses:
-        return start
+        return model.settings
+    losses = _with_allowance(losses, model)
     good_enough = min(losses.values()) * (1 + AS_GOOD_SHARE) + AS_GOOD_LOSS
     simplest = next(choice for choice, loss in losses.items() if loss <= good_enough)
     kind = simplest.metric, simplest.scaling, simplest.weights
     rivals = [each for each in losses if (each.metric, each.scaling, each.weights) == kind]
-    return min(rivals, key=lambda choice: round(losses[choice], 9)).applied_to(start)
+    return min(rivals, key=lambda choice: round(losses[choice], 9)).applied_to(model.settings)
+
+
+def _with_allowance(losses: dict[Choice, float], model: TableModel) -> dict[Choice, float]:
+    """The losses, with the learnt distance's as they are likely to be once it has every row."""
+    dataset, chance = model.dataset, 1.0  # a number's loss is in units of its variance
+    if dataset.classes:
+        shares = np.bincount(dataset.labels) / len(dataset.labels)
+        chance = 1 - (1 / len(shares) if model.settings.class_weight else shares @ shares)
+    skill = max(1 - min(losses.values()) / chance, 0) if chance else 0
+    kept = 1 - MOST_ALLOWANCE * skill * min(len(dataset.features) / MANY_FEATURES, 1)
+    return {
+        choice: loss * kept if choice.metric == "learned" else loss
+        for choice, loss in losses.items()
+    }
