@@ -94,7 +94,7 @@ def _with_allowance(losses: dict[Choice, float], model: TableModel) -> dict[Choi
     dataset, chance = model.dataset, 1.0  # a number's loss is in units of its variance
     if dataset.classes:
         shares = np.bincount(dataset.labels) / len(dataset.labels)
-        chance = 1 - (1 / len(shares) if model.settings.class_weight else shares @ shares)
+        chance = 1 - (1 / len(shares) if model.settings.class_weight else float(shares @ shares))
     skill = max(1 - min(losses.values()) / chance, 0) if chance else 0
     kept = 1 - MOST_ALLOWANCE * skill * min(len(dataset.features) / MANY_FEATURES, 1)
     return {

@@ -1,6 +1,6 @@
 """A dataset placed in a space: all that stays the same however the votes are counted."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
@@ -9,7 +9,7 @@ from knn_core.space.encoded import Encoded
 from knn_core.table.dataset import Dataset
 from knn_core.table.familiarity import Familiarity
 from knn_core.table.held_out import HeldOut, held_out_rows
-from knn_core.table.lesson import Lesson, row_keys
+from knn_core.table.lesson import Lesson
 from knn_core.voting import Voters, VotingSettings
 
 
@@ -43,8 +43,6 @@ class Fit:
     @cached_property
     def lesson(self) -> Lesson | None:
         """What the space learnt from the labels, if anything."""
-        if self.kept and self.kept.taught is None:
-            return replace(self.kept, taught=row_keys(self.dataset), folds=[])
         if self.kept or not (learnt := self.space.learnt):
             return self.kept
         return Lesson.of(learnt, self.dataset, self.dataset.column_weights(self.settings))

@@ -33,7 +33,7 @@ class Lesson:
     map: LearntMap
     subject: str  # a digest of what it is about: see `subject_of`
     categories: Sequence[Sequence[str]]  # for each category column, its anchors; a blank is ""
-    taught: Integers | None = None  # the keys of its rows; None for the table it was saved with
+    taught: Integers  # the keys of the rows that it was learnt from
     # The same lesson learnt again for each fold. It is filled when they are first needed.
     folds: list[FoldLesson] = field(default_factory=list)
 
@@ -48,7 +48,7 @@ class Lesson:
 
     def suits(self, dataset: Dataset, weights: Floats) -> bool:
         """Whether the table has the same columns, and nearly the same rows."""
-        if self.subject != subject_of(dataset, weights):
+        if self.subject != subject_of(dataset, weights) or not self._has_columns_of(dataset):
             return False
         if any(isinstance(feature.contents, Texts) for feature in dataset.features):
             return not self.changed_rows(dataset)  # other texts would give other coordinates
@@ -56,8 +56,6 @@ class Lesson:
 
     def changed_rows(self, dataset: Dataset) -> int:
         """How many rows were added, changed or deleted since the learning."""
-        if self.taught is None:
-            return 0
         kept = int(pd.Index(row_keys(dataset)).isin(self.taught).sum())
         return max(len(self.taught), len(dataset.rows)) - kept
 
@@ -70,6 +68,12 @@ class Lesson:
             recoded.append(CategoryPieces(np.select([is_blank, codes < 0], [EMPTY, GONE], codes)))
         numbers = self.map.pieces[: len(self.map.pieces) - len(recoded)]
         return replace(self.map, pieces=[*numbers, *recoded])
+
+    def _has_columns_of(self, dataset: Dataset) -> bool:
+        """A saved map may have been altered. A text or a vector takes many columns of it."""
+        has_contents = any(feature.contents for feature in dataset.features)
+        is_as_wide = has_contents or len(self.map.pieces) == len(dataset.features)
+        return is_as_wide and len(self.categories) == len(_anchor_names(dataset))
 
 
 def subject_of(dataset: Dataset, weights: Floats) -> str:

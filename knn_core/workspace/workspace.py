@@ -4,6 +4,7 @@ import base64
 import codecs
 import re
 import zlib
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -16,11 +17,15 @@ from knn_core.messages import Message, quoted
 from knn_core.reading.reader import Source, read_bytes
 from knn_core.reading.result import DECLARED_ROLES, notation_of
 from knn_core.samples import SAMPLES
+from knn_core.space import space_named
 from knn_core.table import Settings, TableModel
 from knn_core.table.dataset import Dataset
 from knn_core.table.features import label_lacking_from
+from knn_core.table.fit import Fit
 from knn_core.table.guesses import Guesses, Reason, Role
+from knn_core.table.lesson import Lesson
 from knn_core.table.roles import Column, guesses_for, label_of, resolve_names
+from knn_core.workspace.learnt import lesson_from, saved_lesson
 from knn_core.workspace.migration import as_decided, decisions, from_version_1
 from knn_core.workspace.parts import (
     as_json,
@@ -46,6 +51,7 @@ class Workspace:
     settings: Settings
     sample: str | None = None  # set while `training` is that built-in table, unchanged
     guesses: Guesses = field(default_factory=Guesses)  # those that `settled` has kept
+    learnt: bytes | None = None  # the JSON of a learnt distance, as it came in the file or link
 
     @classmethod
     def of_sample(cls, name: str) -> Self:
@@ -98,7 +104,20 @@ class Workspace:
 
     def model(self) -> TableModel:
         """The fitted model."""
-        return TableModel.from_settings(self.settings).fit(self.dataset())
+        dataset = self.dataset()
+        return TableModel.from_settings(self.settings).fit(dataset, lesson=self.lesson(dataset))
+
+    def lesson(self, dataset: Dataset) -> Lesson | None:
+        """The learnt distance that was saved, if the dataset still has just those rows."""
+        if self.learnt is None:
+            return None
+        try:
+            return lesson_from(orjson.loads(self.learnt), dataset)
+        except _DAMAGE as error:
+            raise KNNError(
+                "The saved learnt distance is damaged ({cause}). Save the workspace again.",
+                cause=quoted(error, 80),
+            ) from error
 
     def check_fits_a_file(self) -> None:
         """Refuse, judging by a sample of rows, a workspace too large to be opened again."""
@@ -113,20 +132,37 @@ class Workspace:
                 limit=limits().file_mb,
             )
 
-    def to_bytes(self) -> bytes:
-        """The workspace file. It holds the whole training table, even a built-in one."""
-        return self._encoded(with_table=True)
+    def to_bytes(self, lesson: Lesson | None = None) -> bytes:
+        """The workspace file. It holds the whole training table, even a built-in one.
 
-    def to_link(self) -> str:
-        """Text that is safe in a URL. It names a built-in table, and carries any other."""
-        cells = self.queries.size + (0 if self.sample else self.training.size)
-        data = self._encoded(with_table=not self.sample) if cells <= 5 * LONGEST_LINK else b""
-        token = base64.urlsafe_b64encode(zlib.compress(data, 9)).decode().rstrip("=")
-        if not 0 < len(data) < LARGEST_LINKED or len(token) > LONGEST_LINK:
-            raise KNNError("This is too much for a link. Send the workspace file instead.")
-        return token
+        A learnt distance is saved too: a model's `fitted.lesson`, or else the workspace's own.
+        """
+        return self._encoded(with_table=True, learnt=self._saved_lesson(lesson))
 
-    def _encoded(self, *, with_table: bool) -> bytes:
+    def to_link(self, lesson: Lesson | None = None) -> str:
+        """Text that is safe in a URL. It names a built-in table, and carries any other.
+
+        It carries as much of a learnt distance as there is room for; the rest is learnt again.
+        """
+        if self.queries.size + (0 if self.sample else self.training.size) <= 5 * LONGEST_LINK:
+            learnt = self._saved_lesson(lesson)
+            fuller = [learnt, learnt | {"folds": []}] if learnt else []
+            for part in (*fuller, None):
+                data = self._encoded(with_table=not self.sample, learnt=part)
+                token = base64.urlsafe_b64encode(zlib.compress(data, 9)).decode().rstrip("=")
+                if len(data) < LARGEST_LINKED and len(token) <= LONGEST_LINK:
+                    return token
+        raise KNNError("This is too much for a link. Send the workspace file instead.")
+
+    def _saved_lesson(self, lesson: Lesson | None) -> dict[str, Any] | None:
+        with suppress(KNNError):  # unfinished work is saved too
+            if space_named(self.settings.metric, self.settings.p).learns_from_labels:
+                dataset = self.dataset()
+                lesson = lesson or self.lesson(dataset)
+                return saved_lesson(Fit.of(dataset, self.settings.space, lesson))
+        return None
+
+    def _encoded(self, *, with_table: bool, learnt: dict[str, Any] | None) -> bytes:
         document = {
             "format": FORMAT,
             "version": VERSION,
@@ -141,6 +177,7 @@ class Workspace:
             },
             "training": saved_columns(self.training) if with_table else None,
             "queries": saved_columns(self.queries),
+            "learnt": learnt,
         }
         return as_json(document)
 
@@ -191,7 +228,11 @@ class Workspace:
         training.attrs.update(notation_from(document["notation"]["training"]))
         queries.attrs.update(notation_from(document["notation"]["queries"]))
         workspace = replace(workspace, guesses=guesses_from(document["guesses"], training))
-        return as_decided(workspace, document["columns"])
+        workspace = as_decided(workspace, document["columns"])
+        if learnt := document.get("learnt"):
+            workspace = replace(workspace, learnt=as_json(learnt))
+            workspace.lesson(workspace.dataset())  # so that damage shows now
+        return workspace
 
 
 def is_workspace(data: bytes) -> bool:

@@ -104,7 +104,7 @@ def predict(options: Namespace) -> None:
                 "There is nothing to predict. Give a QUERY file, or leave some labels blank."
             )
     with progress_bar(Message("Predicting")):
-        model = TableModel.from_settings(settings).fit(dataset)
+        model = TableModel.from_settings(settings).fit(dataset, lesson=workspace.lesson(dataset))
         if is_workbook:
             sheets = report(model, queries, notices)
             data = to_xlsx(sheets)
@@ -127,7 +127,8 @@ def neighbors(options: Namespace) -> None:
     notices = [*given.notices, *dataset.notices(), *notices]
     table = options.query and inputs.load_second(options.query, options, dataset.frame)
     with progress_bar(Message("Searching")):
-        model = TableModel.from_settings(settings).fit(dataset)
+        lesson = given.workspace.lesson(dataset)
+        model = TableModel.from_settings(settings).fit(dataset, lesson=lesson)
         if table:
             queries = model.read(table.frame)
             pairs = pairs_for(model, queries, settings.k)
@@ -156,7 +157,7 @@ def evaluate(options: Namespace) -> None:
     dataset = _labelled(given.workspace)
     settings, notices = given.settings_for(len(dataset.rows) - (options.test is None))
     notices = [*given.notices, *dataset.notices(), *notices]
-    model = TableModel.from_settings(settings).fit(dataset)
+    model = TableModel.from_settings(settings).fit(dataset, lesson=given.workspace.lesson(dataset))
     held_out: dict[str, Any] = {}
     test_file = sheet = None
     if options.test:
@@ -173,7 +174,10 @@ def evaluate(options: Namespace) -> None:
 
     with progress_bar(Message("Tuning") if options.tune else Message("Scoring")):
         tuning = knn_core.tune(model, **held_out) if options.tune else None
-        result = tuning.after if tuning else knn_core.evaluate(model, **held_out)
+        if tuning and tuning.helps:
+            model, result = TableModel.from_settings(tuning.settings).fit(dataset), tuning.after
+        else:
+            result = tuning.before if tuning else knn_core.evaluate(model, **held_out)
         audit = Audit.of(model, result)
     method = readout.method(result, test_file, sheet)
     if options.report:
@@ -186,10 +190,12 @@ def evaluate(options: Namespace) -> None:
     found = (Message("Worth checking: {finding}", finding=each.message) for each in audit.findings)
     notices += [*result.notices, *found, *audit.unchecked]
     if options.save:
-        _save(replace(given.workspace, settings=result.settings), options.save)
+        _save(given.workspace, model, options.save)
     if options.json:
         in_force = replace(result.settings, target=model.target_, features=model.features_)
-        before = {"before_tuning": tuning.before.scores} if tuning else {}
+        before = (
+            {"before_tuning": tuning.before.scores, "tuning_helps": tuning.helps} if tuning else {}
+        )
         _print_json(
             {
                 **result.scores,
@@ -240,8 +246,8 @@ def _first_query(model: TableModel, frame: pd.DataFrame) -> tuple[Queries | None
     return queries, int(queries.blank.argmin())
 
 
-def _save(workspace: Workspace, path: str) -> None:
-    data = workspace.to_bytes()
+def _save(workspace: Workspace, model: TableModel, path: str) -> None:
+    data = replace(workspace, settings=model.settings).to_bytes(model.fitted.lesson)
     if len(data) > limits().file_mb * MB:
         raise KNNError(
             "The workspace would take {size:,.0f} MB, and only {limit:,} MB can be opened again, "

@@ -40,7 +40,9 @@ def of_scores(result: Evaluation, method: Message, tuning: Tuning | None) -> lis
     if isinstance(result, ClassEvaluation) and result.positive is not None:
         lines += ["", readout.class_of_interest(result, result.positive)]
         lines += aligned(readout.of_counts(result.counts(result.positive)))
-    if tuning:
+    if tuning and not tuning.helps:
+        lines += ["", Message("Tuning found nothing better on these rows, so the settings stay.")]
+    elif tuning:
         lines += ["", Message("Before tuning, on the same rows:"), tuning.before.settings.summary()]
         lines += aligned(readout.readings(tuning.before)[:1])
         for name, (old, new) in tuning.changes().items():

@@ -16,12 +16,14 @@ from knn_core.explanation.axes import best_axes
 from knn_core.explanation.plane import Plane
 from knn_core.messages import Message
 from knn_core.table.dataset import Dataset
+from knn_core.table.lesson import Lesson
 from knn_core.table.model import Answers
 from knn_core.table.queries import Queries
 from knn_core.table.roles import Column
 from knn_core.voting import VotingSettings
 from knn_dashboard.state.footprint import release_freed_memory
 from knn_dashboard.state.memo import Memo, same
+from knn_dashboard.state.snapshot import Origin
 from knn_dashboard.state.work import Work
 
 
@@ -35,6 +37,17 @@ class LastAnswers(NamedTuple):
     subject: tuple[Any, ...]  # what was asked, which must be the same for flips to mean anything
 
 
+class KeptLesson(NamedTuple):
+    origin: Origin
+    lesson: Lesson
+
+
+class ScoredOn(NamedTuple):
+    origin: Origin
+    test: pd.DataFrame | None
+    split: Split | None
+
+
 class Analysis:
     """Every method may raise KNNError, with a message for the visitor."""
 
@@ -43,6 +56,8 @@ class Analysis:
         self.memo = Memo()  # which may be cleared at any time, to save memory
         self._lasting = Memo()  # small results that could come out otherwise if made again
         self._last_answers: LastAnswers | None = None
+        self._kept_lesson: KeptLesson | None = None
+        self._scored_on: ScoredOn | None = None
 
     def with_k(self, k: int) -> "Analysis":
         """What a step to another k would show. It shares this one's searches."""
@@ -161,8 +176,9 @@ class Analysis:
 
     def evaluation(self, test: pd.DataFrame | None, split: Split | None) -> Evaluation:
         """Tuned settings have seen every row, so theirs is the score that tuning held out."""
-        model, tuning = self.model(), self.tuning(test, split)
-        if tuning and tuning.helps:
+        model = self.model()
+        self._scored_on = ScoredOn(self.work.now.training_origin, test, split)
+        if (tuning := self.tuning()) and tuning.helps:
             return tuning.after
         inputs = model, test, split
         return self.memo.get(
@@ -171,21 +187,38 @@ class Analysis:
             lambda: evaluate(self._model_to_score(test), test=test, split=split),
         )
 
-    def tune(self, test: pd.DataFrame | None, split: Split | None) -> None:
+    def tune(self) -> None:
         """Search for better settings, and take them if they help."""
+        test, split = self._test_and_split()
+        if (lesson := self.lesson()) and lesson.changed_rows(self.dataset()):
+            self._kept_lesson = None  # so that it is learnt again, from the table as it is now
+            self.memo.clear()
         tuning = tune(self._model_to_score(test), test=test, split=split)
         if tuning.helps:
             self.work.take_tuning(tuning.settings)
-        self.work.tuning = (self.work.workspace.training, self.work.settings, test, split), tuning
+        self.work.tuning = self._tuning_inputs(), tuning
 
-    def tuning(self, test: pd.DataFrame | None, split: Split | None) -> Tuning | None:
+    def tuning(self) -> Tuning | None:
         """The last tuning, while nothing has changed since."""
-        present = self.work.workspace.training, self.work.settings, test, split
         last = self.work.tuning
-        return last[1] if last and all(map(same, last[0], present)) else None
+        return last[1] if last and all(map(same, last[0], self._tuning_inputs())) else None
+
+    def lesson(self) -> Lesson | None:
+        """What the distance in force has learnt from the labels."""
+        return self._stored().fitted.lesson
 
     def audit(self, evaluation: Evaluation) -> Audit:
         return self.memo.get("audit", (evaluation,), lambda: Audit.of(self.model(), evaluation))
+
+    def _test_and_split(self) -> tuple[pd.DataFrame | None, Split | None]:
+        """What Evaluate last scored this table on, which tuning scores on too."""
+        last = self._scored_on
+        if last is None or last.origin is not self.work.now.training_origin:
+            return None, None
+        return last.test, last.split
+
+    def _tuning_inputs(self) -> tuple[Any, ...]:
+        return self.work.workspace.training, self.work.settings, *self._test_and_split()
 
     def _model_to_score(self, test: pd.DataFrame | None) -> TableModel:
         """With a row held out, a tiny table may have fewer than k left."""
@@ -196,13 +229,19 @@ class Analysis:
     def _stored(self) -> TableModel:
         """The rows in their space, which no way of counting votes changes."""
         dataset, settings = self.dataset(), self.work.settings
-        return self.memo.get(
-            "stored",
-            (dataset, settings.space),
-            lambda: TableModel.from_settings(replace(settings, **vars(VotingSettings(1)))).fit(
-                dataset
-            ),
-        )
+        origin = self.work.now.training_origin
+
+        def fit() -> TableModel:
+            model = TableModel.from_settings(replace(settings, **vars(VotingSettings(1))))
+            # An edit does not wait for learning: the last lesson from this table serves on.
+            kept = self._kept_lesson
+            earlier = kept.lesson if kept and kept.origin is origin else None
+            model.fit(dataset, lesson=earlier or self.work.workspace.lesson(dataset))
+            if lesson := model.fitted.lesson:
+                self._kept_lesson = KeptLesson(origin, lesson)
+            return model
+
+        return self.memo.get("stored", (dataset, settings.space), fit)
 
     def _predicted(self) -> Predicted:
         model, queries, now = self.model(), self.queries(), self.work.now

@@ -15,6 +15,7 @@ from knn_dashboard.state.footprint import need_to_work, unshared_cells
 from knn_dashboard.state.snapshot import Origin, Snapshot, Upload
 
 MOST_UNDOS = 100
+TUNING_UNDONE = Message("Take back the tuning")
 FIRST_SAMPLE = "ten_wines"
 
 
@@ -89,7 +90,7 @@ class Work:
         self.go_to(undoing, self.now.with_workspace(**fields))
 
     def take_tuning(self, settings: Settings) -> None:
-        self.change(Message("Take back the tuning"), settings=settings)
+        self.change(TUNING_UNDONE, settings=settings)
 
     def go_to(self, undoing: Message, snapshot: Snapshot) -> None:
         """Every action ends here, so whatever it left to be guessed is guessed once, and kept."""

@@ -13,7 +13,7 @@ from knn_dashboard.state.analysis import Analysis
 from knn_dashboard.state.sample_words import follow_language
 from knn_dashboard.state.session import Visitor, current_visitor, start_warming
 from knn_dashboard.state.work import Work
-from knn_dashboard.views import language, navigation, restoring
+from knn_dashboard.views import improving, language, navigation, restoring
 from knn_dashboard.views.classify import tab as classify
 from knn_dashboard.views.columns import reading
 from knn_dashboard.views.columns import tab as columns
@@ -85,14 +85,14 @@ def _draw(analysis: Analysis) -> None:
     work = analysis.work
     body, k_bar = st.container(), st.container(key="k_bar") if screen.hides_sidebar() else None
     with st.sidebar:
-        suggestion = sidebar.show(analysis, k_bar)
+        tuning = sidebar.show(analysis, k_bar)
         language.switch()
     with body, navigation.show():
         TABS[navigation.open_tab()](analysis)
     download_guard()
     unload_guard(unsaved=work.is_unsaved)
-    with suggestion:
-        sidebar.suggest_k(analysis)
+    with tuning:
+        improving.show(analysis)
     start_warming()
 
 

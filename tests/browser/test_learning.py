@@ -1,3 +1,5 @@
+import re
+
 from playwright.sync_api import expect
 
 from tests.tables import EXERCISE, clusters
@@ -65,7 +67,7 @@ def test_from_an_upload_to_the_best_k_a_tuned_model_and_a_corrected_label(app):
     expect(app["scores"]).to_contain_text(f"{best} ·")
 
     app.press("tune")
-    expect(app["tuning"]).to_contain_text("On rows that the search never saw")
+    expect(app["tuning"]).to_contain_text(re.compile("held-out accuracy", re.IGNORECASE))
     assert app.rows("audit") == [["10", "oak", "ash"]]
     assert app.rows("mistakes")[0] == ["10", "oak", "ash"]
     app.click("Take the neighbours' label")

@@ -10,7 +10,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from knn_core import TableModel, find_neighbors, progress
+from knn_core import TableModel, Workspace, find_neighbors, progress
+from knn_core.evaluation import Tuning
 from knn_dashboard.cli import main
 from knn_dashboard.cli.terminal import progress_bar
 from tests.conftest import ROOT
@@ -127,6 +128,20 @@ def test_evaluate(knn):
     assert scores("--group batch")["method"] == "2 stratified folds"
     assert {"rmse", "mae", "r2", "settings", "notices"} <= scores("--target m0").keys()
     assert "Balanced accuracy" in knn("evaluate train.csv")[1]
+
+
+def test_settings_that_scored_worse_are_not_saved(knn, monkeypatch):
+    monkeypatch.setattr(Tuning, "helps", False)
+    found = json.loads(knn("evaluate train.csv --k 2 --tune --json --save tuned.json")[1])
+    assert found["accuracy"] == found["before_tuning"]["accuracy"]
+    assert found["settings"]["k"] == Workspace.open("tuned.json").settings.k == 2
+    assert "the settings stay" in knn("evaluate train.csv --k 2 --tune")[1]
+
+
+def test_the_tuned_model_is_the_one_that_is_audited(knn):
+    clusters(90).assign(m1=lambda frame: 1000 * frame["m1"]).to_csv("wide.csv", index=False)
+    assert "of the distance" in knn("evaluate wide.csv --scaling none")[2]
+    assert "of the distance" not in knn("evaluate wide.csv --scaling none --tune")[2]
 
 
 def test_tuned_settings_can_be_saved_and_used(knn):

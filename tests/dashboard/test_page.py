@@ -228,10 +228,27 @@ def test_unlabelled_rows_as_queries_follow_edits_to_the_table(page):
     assert page.edit("training_table", {4: {"x": "8.5"}}).answers() == ["b"]
 
 
-def test_a_suggested_k_can_be_undone(page):
-    page.set("selectbox", "sample", SAMPLES["iris"].title).click("suggested_k")
-    assert page.workspace.settings.k != 5
-    assert (page.click("undo").workspace.sample, page.workspace.settings.k) == ("iris", 5)
+def test_tuning_reports_its_gain_and_can_be_undone(page):
+    page.upload("training_upload", clusters(120, 12, gap=2.5)).click("tune")
+    assert page.workspace.settings.metric == "learned"
+    assert any("Held-out accuracy" in each.value.replace("\\", "") for each in page.test.markdown)
+    assert {"learnt_columns", "learnt_along"} <= set(
+        page.tour().run(tab=TITLES["how"]).components()
+    )
+    settings = page.click("undo_tuning").workspace.settings
+    assert (settings.metric, settings.k) == ("euclidean", 5)
+
+
+def test_an_edit_keeps_the_learnt_distance_until_tuning_learns_it_again(page):
+    page.upload("training_upload", mixed(60)).run(**{"votes fold": True})
+    page.set("selectbox", "metric", "learned").tour()
+    analysis = page.test.session_state["analysis"]
+    lesson = analysis.lesson()
+    page.edit("training_table", {4: {"mass": "8.5"}})
+    assert analysis.lesson() is lesson
+    assert "1 row has changed" in page.run(tab=TITLES["how"]).text()
+    page.click("tune")
+    assert analysis.lesson() is not lesson
 
 
 def test_a_reset_after_dropping_a_renamed_column_fits_the_queries_again(page):

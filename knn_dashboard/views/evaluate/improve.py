@@ -1,24 +1,23 @@
-"""Making the model better: the audit's findings, tuning, and which columns matter."""
+"""Making the model better: the audit's findings, and which columns matter."""
 
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
-from knn_core.evaluation import Evaluation, Finding, Tuning
-from knn_core.evaluation.exam import Split
+from knn_core.evaluation import Evaluation, Finding
 from knn_core.evaluation.relevance import relevance
 from knn_core.messages import Message, joined, tr
 from knn_dashboard.figures import scores
 from knn_dashboard.state import actions, editing
 from knn_dashboard.state.analysis import Analysis
+from knn_dashboard.views import improving
 from knn_dashboard.views.cells import label_cell
 from knn_dashboard.views.internals.components import Row, chart, listing
 from knn_dashboard.views.messages import caption, markdown, progress_bar
-from knn_dashboard.views.widgets import action, title_bar
+from knn_dashboard.views.widgets import action
 
 MOST_LISTED = 200
-ASKED, TASK = "tuning asked", "Tuning"
 
 
 def findings(analysis: Analysis, evaluation: Evaluation) -> None:
@@ -38,21 +37,6 @@ def findings(analysis: Analysis, evaluation: Evaluation) -> None:
                 )
         if remarks := audit.closing_remarks():
             caption(joined(remarks))
-
-
-def tuning(analysis: Analysis, test: pd.DataFrame | None, split: Split | None) -> None:
-    title_bar("Tuning", "tuning").button(
-        "Tune for me", key="tune", type="primary", on_click=_ask_to_tune, args=[analysis]
-    )
-    if st.session_state.pop(ASKED, False):  # any click starts a new run, which abandons the search
-        with progress_bar(TASK):
-            analysis.tune(test, split)
-        st.rerun()
-    with st.container(key="tuning"):
-        if result := analysis.tuning(test, split):
-            _outcome(result)
-        else:
-            caption("Tries values of k, scalings, distances, ways to vote and column weights.")
 
 
 def column_relevance(analysis: Analysis) -> None:
@@ -75,11 +59,6 @@ def column_relevance(analysis: Analysis) -> None:
             ).show()
 
 
-def _ask_to_tune(analysis: Analysis) -> None:
-    st.session_state[ASKED] = True
-    analysis.work.stopped.discard(TASK)
-
-
 def _fix(analysis: Analysis, finding: Finding) -> None:
     if finding.settings:
         actions.set_settings(analysis.work, finding.settings, Message("Take back the fix"))
@@ -89,7 +68,7 @@ def _fix(analysis: Analysis, finding: Finding) -> None:
         training = editing.without_rows(analysis.work.workspace.training, finding.removed)
         actions.edit_training(analysis.work, training, Message("Take back the fix"))
     else:
-        _ask_to_tune(analysis)
+        improving.ask(analysis)
 
 
 def _relabel(analysis: Analysis, labels: dict[int, Any]) -> None:
@@ -125,18 +104,3 @@ def _proposed_labels(analysis: Analysis, finding: Finding) -> None:
         150,
         on_pick=lambda row: _relabel(analysis, {row: finding.labels[row]}),
     ).show()
-
-
-def _outcome(result: Tuning) -> None:
-    score = result.before.headline
-    before, after = (score.shown(side.scores[score.key]) for side in (result.before, result.after))
-    measured = f"On rows that the search never saw, {score.title} went from {before} to {after}."
-    if not result.helps:
-        st.info(f"{measured} Tuning did not help, so your settings stay.")
-        return
-    old, new = (side.settings.described() for side in (result.before, result.after))
-    changes = (
-        f"- {old.get(name, 'columns equal')} → {new.get(name, 'columns equal')}"
-        for name in result.changes()
-    )
-    st.success("\n".join([measured, *changes]))

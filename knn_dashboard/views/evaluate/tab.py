@@ -46,13 +46,10 @@ def show(analysis: Analysis) -> None:
             is_needed = evaluation.headline.key != "accuracy"
             with threshold if is_needed else st.container():
                 cutoff.show(analysis, evaluation, evaluation.positive)
-        with right:
-            with showing_errors():
-                improve.findings(analysis, evaluation)
-                with bar:
-                    _report_button(analysis, rows)
-            with showing_errors():
-                improve.tuning(analysis, rows.test, rows.split)
+        with right, showing_errors():
+            improve.findings(analysis, evaluation)
+            with bar:
+                _report_button(analysis, rows)
         _details(analysis, evaluation)
         mistakes.show(analysis, evaluation)
         improve.column_relevance(analysis)

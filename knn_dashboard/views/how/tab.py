@@ -13,10 +13,11 @@ from knn_dashboard.figures.neighborhood import neighborhood
 from knn_dashboard.figures.style import shown
 from knn_dashboard.state.analysis import Analysis
 from knn_dashboard.views.cells import label_cell, palette_of
-from knn_dashboard.views.how import lessons
+from knn_dashboard.views.how import learnt, lessons
 from knn_dashboard.views.internals.components import Cell, Row, chart, listing
 from knn_dashboard.views.messages import (
     caption,
+    ignoring_errors,
     markdown,
     progress_bar,
     showing_errors,
@@ -34,6 +35,8 @@ def show(analysis: Analysis) -> None:
             st.info(tr("Enter a query on the Classify tab, and it will be worked out here."))
         else:
             _walk_through(analysis, explanation)
+    with ignoring_errors():
+        learnt.show(analysis)
     _code()
     lessons.show()
 

@@ -20,7 +20,7 @@ from knn_dashboard.state.analysis import Analysis
 from knn_dashboard.state.work import Work
 from knn_dashboard.views.columns import reading
 from knn_dashboard.views.internals.components import focus
-from knn_dashboard.views.messages import ignoring_errors, progress_bar, showing_errors
+from knn_dashboard.views.messages import ignoring_errors, showing_errors
 from knn_dashboard.views.sidebar import sharing
 from knn_dashboard.views.widgets import action, bound, uploader
 
@@ -30,7 +30,7 @@ MOST_LISTED_FEATURES = 200
 
 
 def show(analysis: Analysis, k_bar: DeltaGenerator | None) -> DeltaGenerator:
-    """Returns the place under the slider, which `suggest_k` fills once the page is drawn.
+    """Returns the place under the slider, which tuning fills once the page is drawn.
 
     The slider goes in `k_bar`, if there is one, to be at hand while the sidebar is folded away.
     """
@@ -47,7 +47,7 @@ def show(analysis: Analysis, k_bar: DeltaGenerator | None) -> DeltaGenerator:
         rows = len(analysis.dataset().rows)
     with k_bar or st.container():
         _k(analysis.work, rows)
-    suggestion = st.container(height=34, border=False)
+    tuning = st.container()
     if (fold := st.expander(tr("Features"), key="features fold", on_change="rerun")).open:
         with fold, showing_errors():
             _features(analysis)
@@ -57,24 +57,7 @@ def show(analysis: Analysis, k_bar: DeltaGenerator | None) -> DeltaGenerator:
     if (fold := st.expander(tr("Save and share"), key="share fold", on_change="rerun")).open:
         with fold:
             sharing.show(analysis)
-    return suggestion
-
-
-def suggest_k(analysis: Analysis) -> None:
-    with ignoring_errors(), progress_bar(Message("Scoring every k")):
-        curve, k = analysis.curve(), analysis.model().settings.k
-        best = curve.suggestion(k)
-        result = curve.score.shown(curve.at(best))
-        st.button(
-            tr("No better k ({result})", result=result)
-            if best == k
-            else tr("Try k = {k} ({result})", k=best, result=result),
-            key="suggested_k",
-            type="tertiary",
-            icon=":material/lightbulb:",
-            disabled=best == k,
-            on_click=action(actions.choose_k, analysis.work, best),
-        )
+    return tuning
 
 
 def _source(work: Work) -> None:
@@ -209,6 +192,7 @@ def _distance_and_votes(work: Work, rows: int) -> None:
         tr("Scaling"),
         list(SCALINGS),
         format_func=lambda name: SCALINGS[name].render(),
+        disabled=SPACES[settings.metric].learns_from_labels,
         **dial("scaling"),
     )
     st.selectbox(

@@ -55,14 +55,15 @@ def _address(token: str, chosen_query: int) -> str:
 
 def show(analysis: Analysis) -> None:
     work = analysis.work
-    workspace = work.workspace
+    workspace, lesson = work.workspace, None
     with ignoring_errors():  # k as it is in force, where the table has shrunk below it
         workspace = replace(
             workspace, settings=replace(work.settings, k=analysis.model().settings.k)
         )
+        lesson = analysis.lesson()
 
     def save() -> bytes:
-        content = workspace.to_bytes()
+        content = workspace.to_bytes(lesson)
         work.saved = workspace
         return content
 
@@ -86,8 +87,8 @@ def show(analysis: Analysis) -> None:
         with showing_errors():
             token = analysis.memo.get(
                 "link",
-                (workspace.training, workspace.queries, workspace.settings),
-                lambda: in_language(workspace, ENGLISH).to_link(),
+                (workspace.training, workspace.queries, workspace.settings, lesson),
+                lambda: in_language(workspace, ENGLISH).to_link(lesson),
             )
             st.caption(tr("A link to this table, with these queries and settings, on this tab:"))
             st.container(key="link").code(_address(token, work.chosen_query), language=None)
