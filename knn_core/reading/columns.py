@@ -72,9 +72,13 @@ def typed_frame(
 
     frame = pd.DataFrame({name: column.values for name, column in typed.items()}, copy=False)
     roles = zip(names, map(layout.roles.get, layout.names), strict=True)
+    # Codes such as 1.10 can outnumber a file's decimal commas, so each column has a say.
+    has_commas = reader.decimal == "," or (
+        separator == ";" and not reader.insist and any(c.had_commas for c in typed.values())
+    )
     facts = {
         DECLARED_ROLES: {name: role for name, role in roles if role},
-        DECIMAL_MARK: "," if reader.decimal == "," else None,
+        DECIMAL_MARK: "," if has_commas else None,
         PERCENT_COLUMNS: [name for name, column in typed.items() if column.had_percent_signs],
     }
     frame.attrs.update({key: fact for key, fact in facts.items() if fact})
@@ -87,6 +91,7 @@ class _TypedColumn:
     values: pd.Series | Array
     notices: Sequence[str] = ()
     had_percent_signs: bool = False
+    had_commas: bool = False  # as its decimal mark
 
 
 @dataclass(frozen=True)
@@ -112,7 +117,8 @@ class _ColumnReader:
         if self._stays_text(name, numbers, values, is_trained=trained is not None):
             return self._as_text(cells)
         had_signs = not numbers.plain and bool(are_percents(cells).any())
-        return _TypedColumn(values, numbers.notices(name, self.place), had_signs)
+        had_commas = not numbers.plain and decimal_mark(whole(cells[:200])) == ","
+        return _TypedColumn(values, numbers.notices(name, self.place), had_signs, had_commas)
 
     @cached_property
     def _trained_kinds(self) -> dict[str, str]:

@@ -176,6 +176,11 @@ def test_a_point_beside_decimal_commas_is_read_by_the_training_values(training, 
     ]
 
 
+def test_decimal_commas_count_where_codes_with_points_outnumber_them():
+    frame = read_table(b"x;y\n900,5;1.1\n950;1.1\n1300;1.10\n").frame
+    assert asked(TableModel(k=1).fit(frame), "1.250")["prediction"][0] == "1.10"
+
+
 def test_how_a_file_wrote_its_numbers_is_kept_by_workspaces_and_scripts(capsys):
     training = read_table(b"x;z;y\n10%;900,5;a\n85%;1300,5;b\n").frame
     work = Workspace(training, pd.DataFrame({"x": [0.85], "z": ["1.250"]}), Settings(k=1))

@@ -85,6 +85,31 @@ def test_the_version_1_link_opens():
     assert work.model().predict(work.queries)["prediction"].tolist() == ["Cabernet Sauvignon"] * 2
 
 
+def test_the_version_2_file_opens():
+    work = Workspace.open(FIXTURES / "workspace-v2.knn.json")
+    assert work.settings == Settings(
+        k=3,
+        scaling="minmax",
+        weights="tapered",
+        positive="1.10",
+        cutoff=0.3,
+        types={"day": "date", "remark": "text"},
+        literal={"depth": True},
+    )
+    assert (work.guesses.label, work.guesses["ref"].role) == ("version", "id")
+    model = work.model()
+    first_query = [values[0] for values in model.read(work.queries).values[:6]]
+    assert first_query == [85, 1250, 390, 185, 5, 19_986]
+    assert [np.isnan(values).sum() for values in model.dataset.values()[3:5]] == [1, 0]
+    assert model.predict(work.queries)["prediction"].tolist() == ["1.10", "1.1"]
+
+
+def test_the_version_2_link_opens():
+    work = Workspace.from_link((FIXTURES / "link-v2.txt").read_text().strip())
+    assert (work.sample, work.settings.metric, work.settings.k) == ("ten_wines", "cosine", 1)
+    assert work.model().predict(work.queries)["prediction"].tolist() == ["Cabernet Sauvignon"] * 2
+
+
 def test_samples_never_change_as_links_rely_on_them():
     checksums = {
         name: zlib.crc32(sample.training().to_json().encode()) for name, sample in SAMPLES.items()
