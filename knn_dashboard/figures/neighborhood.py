@@ -97,10 +97,17 @@ def _places(plane: Plane, rows: Integers) -> tuple[Floats, Floats]:
     return place(plane.x, 0.7548777), place(plane.y, 0.5698403)
 
 
+def _color_range(model: TableModel) -> tuple[float, float]:
+    """The labels less their extremes, or a few mansions would make every other house one colour."""
+    labels = model.dataset.labels
+    low, high = np.quantile(labels[:: len(labels) // 5000 + 1], [0.02, 0.98], method="nearest")
+    return (low, high) if low < high else (labels.min(), labels.max())
+
+
 def _marker(model: TableModel, palette: Palette, labels: Array) -> dict[str, Any]:
     if model.classes_ is None:
-        known = model.dataset.labels
-        return {"color": labels, "colorscale": "Viridis", "cmin": known.min(), "cmax": known.max()}
+        low, high = _color_range(model)
+        return {"color": labels, "colorscale": "Viridis", "cmin": low, "cmax": high}
     names = model.classes_[labels]
     if len(set(labels)) == 1:
         return {"color": palette.color(names[0]), "symbol": palette.shape(names[0])}
@@ -223,11 +230,9 @@ def _regions(plane: Plane, model: TableModel, palette: Palette) -> dict[str, Any
     """The regions as one small picture: far quicker to send and draw than a contour."""
     answers = plane.answers(model)[::-1]
     if model.classes_ is None:
-        known, stops = (
-            model.dataset.labels,
-            np.array(list(map(ImageColor.getrgb, style.NUMBER_SCALE))),
-        )
-        pixels = np.rint(63 * (answers - known.min()) / (np.ptp(known) or 1))
+        low, high = _color_range(model)
+        stops = np.array(list(map(ImageColor.getrgb, style.NUMBER_SCALE)))
+        pixels = np.rint(63 * np.clip((answers - low) / (high - low or 1), 0, 1))
         along = np.linspace(0, len(stops) - 1, 64)
         colors = np.column_stack(
             [np.interp(along, np.arange(len(stops)), channel) for channel in stops.T]

@@ -19,14 +19,16 @@ def show(analysis: Analysis) -> None:
         caption(TOO_FEW_FOR_A_RANGE)
     if is_useless := not analysis.memo.get("beats guessing", (model,), model.beats_guessing):
         remarks.append(Message("This model is not clearly better than always guessing the same."))
-    with st.container(key="trust", horizontal=True, vertical_alignment="center", gap="xsmall"):
+    with st.container(key="trust", horizontal=True, vertical_alignment="center", gap="small"):
         line = st.empty()
         is_binary = isinstance(task, Classification) and task.is_binary
         if is_binary and task.headline(model.settings).key == "auc":
             assert isinstance(task, Classification)
             remarks += _offer_cutoff(analysis, task)
-        if remarks:
-            (line.warning if is_useless else line.caption)(markdown(joined(remarks)))
+        if is_useless:
+            line.warning(markdown(joined(remarks)))
+        elif remarks:
+            line.caption(markdown(joined(remarks)), width="content")
 
 
 def _offer_cutoff(analysis: Analysis, task: Classification) -> list[Message]:
@@ -42,6 +44,8 @@ def _offer_cutoff(analysis: Analysis, task: Classification) -> list[Message]:
         st.button(
             tr("Use a cut-off of {share:.0%}", share=suggested),
             key="suggested_cutoff",
+            type="tertiary",
+            icon=":material/lightbulb:",
             help=tr("Predict the rare class from this share of the vote. Evaluate has a slider."),
             on_click=action(actions.choose_cutoff, analysis.work, name, suggested),
         )
