@@ -16,8 +16,8 @@ from knn_core.search.screen.survey import Survey, centred, squared_distances
 from knn_core.threads import chunks, in_threads, one_blas_thread
 
 # On smaller tables, the trial and the second scan cost more than a projection can save.
-FEWEST_COLUMNS, FEWEST_POINTS = 48, 12_000
-MOST_COMPONENTS = 128
+FEWEST_COLUMNS, FEWEST_POINTS = 48, 6000
+COMPONENTS = (4, 8, 12, 16, 20, 26, 32, 40, 50, 64, 80, 100, 128)
 FITTED_ROWS = 256  # of the survey's sample; the others try the directions out
 # Measuring one gap exactly takes about as long as estimating this many by products.
 MEASURING_COST = 80
@@ -38,7 +38,7 @@ class Projection:
         with one_blas_thread():
             directions = _leading_directions(
                 survey.sample[:FITTED_ROWS],
-                min(width // 3, MOST_COMPONENTS, max(100_000 // width, 32)),
+                min(width // 3, COMPONENTS[-1], max(100_000 // width, 32)),
             )
             components = _cheapest_components(survey.sample[FITTED_ROWS:], directions, count)
         return cls(origin, unit, directions[:, :components].copy()) if components else None
@@ -77,11 +77,12 @@ def _cheapest_components(sample: Array, directions: Array, count: int) -> int:
     nearest = squared_distances(sample).min(axis=1, keepdims=True)
     projected = sample @ directions
     costs = {0: float(count * width)}
-    for components in {min(size, most) for size in (4, 8, 12, 16, 24, 32, 48, 64, 96, 128)}:
+    for components in {min(size, most) for size in COMPONENTS}:
         passing = (squared_distances(projected[:, :components]) <= nearest).sum(axis=1).mean()
         # The sample's neighbours are farther off than the table's, and flatter the floor.
         false_candidates = 20 * max(passing - 1, 0) * (count / len(sample)) ** 0.5
-        costs[components] = (
-            2 * count * components + (10 + false_candidates) * width * MEASURING_COST
-        )
+        scans = count * (2 * components + 16)  # a scan's fixed cost is that of 8 columns
+        projecting = count * width * (0.15 + components / 500)  # shared by about 1,000 queries
+        measuring = (10 + false_candidates) * width * MEASURING_COST
+        costs[components] = scans + projecting + measuring
     return min(costs, key=costs.__getitem__)

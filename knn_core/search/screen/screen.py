@@ -27,7 +27,8 @@ from knn_core.search.screen.survey import SAMPLE, Survey
 from knn_core.threads import chunks, thread_count
 
 GAPS_PER_JOB = 8e9  # a fraction of a second, so that progress moves and an interrupt is heard
-SMALLEST_SHARED_JOB = 1e8  # about a millisecond, below which threads cost more than they save
+SMALLEST_SHARED_JOB = 5e8  # about 3 ms, below which threads cost more than they save
+GAPS_PER_NEIGHBOR = 5000  # what ranking, measuring and counting one neighbour costs
 STEEPEST_POWER = 8  # above it powers overflow, and the largest gap is a close floor anyway
 # With fewer columns, scaling a product costs more than it saves. With more, float32 cannot sum a
 # row's length well enough to keep its integers in range.
@@ -56,14 +57,13 @@ class Screen:
         self._centre, self._unit = Frame.of(points[:, : self._numbers], least_spread)
 
         may_round = quickest <= Grade.ROUNDED and metric.is_euclidean
-        self._projection, worth_sorting = None, True
+        self._projection, survey = None, None
         if may_round and points.shape[1] in ROUNDED_WIDTHS and len(points) >= SAMPLE:
             survey = Survey.of(points, self._centre, self._unit)
             if quickest == Grade.PROJECTED:
                 self._projection = Projection.if_it_pays(
                     survey, len(points), self._centre, self._unit
                 )
-            worth_sorting = survey.boxes_prune
         if self._projection:
             points = self._projection(points)
             self._origin, self._units = np.zeros(points.shape[1]), np.ones(points.shape[1])
@@ -74,7 +74,7 @@ class Screen:
             self._units = np.append(np.full(self._numbers, self._unit), codes + 1)
         self._is_rounded = may_round and points.shape[1] in ROUNDED_WIDTHS
         self._floor_only = bool(self._projection) or metric.power not in (1, 2, math.inf)
-        self._grow(points, worth_sorting, quickest)
+        self._grow(points, not survey or survey.boxes_prune(points.shape[1]), quickest)
 
     def plan(
         self, queries: Floats, chosen: Integers, k: int, largest_job: int
@@ -100,7 +100,7 @@ class Screen:
             GAPS_PER_JOB // gaps_per_query,
             LISTED_CELLS // queries.shape[1],
         )
-        if count * (gaps_per_query + 5000 * k) < SMALLEST_SHARED_JOB:
+        if count * (gaps_per_query + GAPS_PER_NEIGHBOR * (k + 4)) < SMALLEST_SHARED_JOB:
             return in_order, largest_job
         rounds = math.ceil(count / max(size, scan.GROUP) / thread_count())
         size = 4 * math.ceil(count / (4 * rounds * thread_count()))  # scanned in fours

@@ -25,10 +25,9 @@ class Survey:
         nearest, typical = squares[:, 0], squares[:, squares.shape[1] // 2]
         return cls(sample, float(np.sort(nearest / typical.clip(min=1e-30))[PROBES // 2]))
 
-    @property
-    def boxes_prune(self) -> bool:
-        """Whether a tree would skip enough leaves to repay sorting. Fitted on drawn shapes."""
-        return self.contrast < 0.25
+    def boxes_prune(self, columns: int) -> bool:
+        """Whether a tree on so many columns would skip enough leaves to repay sorting."""
+        return self.contrast < 0.1 + 3 / columns  # where both ways timed alike, at 12 to 300
 
     @property
     def has_structure(self) -> bool:
