@@ -9,6 +9,7 @@ import pandas as pd
 
 from knn_core.arrays import Array, Floats, Integers
 from knn_core.errors import KNNError
+from knn_core.explanation.column_order import column_order
 from knn_core.explanation.ranking import Ranking, rank, ranking_table
 from knn_core.explanation.sentences import sentence
 from knn_core.messages import Message
@@ -108,11 +109,11 @@ class Explanation:
 
     def neighbors(self, *, everyone: bool = False) -> pd.DataFrame:
         """The neighbour table: the shortlist, or every training row."""
-        dataset = self.model.dataset
+        dataset, order = self.model.dataset, column_order(self.model)
         if not everyone:
-            return ranking_table(dataset, *self.shortlist())
+            return ranking_table(dataset, *self.shortlist(), order)
         ranking = self.ranking(len(dataset.rows))
-        return ranking_table(dataset, ranking, np.arange(len(ranking.rows)) + 1)
+        return ranking_table(dataset, ranking, np.arange(len(ranking.rows)) + 1, order)
 
     def vote_shares(self) -> pd.Series:
         """Each class's share of the vote, largest first. Empty for a number label."""

@@ -1,5 +1,6 @@
 """Neighbours spelled out as training rows, each with its seat and its share of the vote."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -43,18 +44,23 @@ def rank(
     return Ranking(*voters.index.nearest_rows(neighbors, count, neighbors.distances, seats, shares))
 
 
-def ranking_table(dataset: Dataset, ranking: Ranking, ranks: Array) -> pd.DataFrame:
-    """Rank, row number, id, label, distance, seat, vote, and the features in original units."""
-    rows, ids = dataset.rows[ranking.rows], [dataset.id_column] if dataset.id_column else []
-    before = {"rank": ranks, "row": rows + 1}
-    measured = {"distance": ranking.distances, "seat": ranking.seats, "vote": ranking.votes}
-    shown = [*ids, dataset.label.name, *dataset.feature_names]
+def ranking_table(
+    dataset: Dataset, ranking: Ranking, ranks: Array, order: Sequence[str]
+) -> pd.DataFrame:
+    """Rank, row number, id, label, distance, seat, vote, and then the columns named in `order`.
+
+    A table that has no label has no votes either.
+    """
+    rows = dataset.rows[ranking.rows]
     cells = {column.name: column.profile.cells.array for column in dataset.columns}
-    values = [cells[name].take(rows) for name in shown]
-    values[len(ids)] = dataset.task.as_labels(dataset.labels[ranking.rows]).array
-    theirs = list(
-        zip(distinct_names([*before, *measured, *shown])[-len(shown) :], values, strict=True)
-    )
-    return pd.DataFrame(
-        before | dict(theirs[: len(ids) + 1]) | measured | dict(theirs[len(ids) + 1 :])
-    )
+    naming = {name: cells[name].take(rows) for name in filter(None, [dataset.id_column])}
+    placed, measured = {"rank": ranks, "row": rows + 1}, {"distance": ranking.distances}
+    if dataset.has_label:
+        naming[dataset.label.name] = dataset.task.as_labels(dataset.labels[ranking.rows]).array
+        measured |= {"seat": ranking.seats, "vote": ranking.votes}
+    others = {name: cells[name].take(rows) for name in order}
+    # Our columns keep their names in a clash, and the table's are numbered.
+    ours, theirs = [*placed, *measured], [*naming, *others]
+    names = dict(zip(theirs, distinct_names([*ours, *theirs])[len(ours) :], strict=True))
+    naming, others = ({names[name]: each[name] for name in each} for each in (naming, others))
+    return pd.DataFrame({**placed, **naming, **measured, **others})

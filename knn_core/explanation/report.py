@@ -9,6 +9,7 @@ import pandas as pd
 from knn_core.arrays import Array
 from knn_core.errors import KNNError
 from knn_core.evaluation import evaluate
+from knn_core.explanation.column_order import column_order
 from knn_core.explanation.ranking import Ranking, rank, ranking_table
 from knn_core.messages import Message
 from knn_core.search import Neighbors
@@ -25,7 +26,7 @@ def report(
 ) -> dict[str, pd.DataFrame]:
     """Frames by sheet name, for `knn_core.writing.to_xlsx`. `notices` replace the model's own."""
     batch, dataset = model.read(queries), model.dataset
-    width = model.settings.k * (len(dataset.features) + 8)
+    width = model.settings.k * (len(dataset.columns) + 6)
     listed = min(len(batch.frame), max(MOST_NEIGHBOR_CELLS // width, 1))
     facts = [
         ("label", model.target_),
@@ -73,6 +74,6 @@ def neighbor_sheet(model: TableModel, queries: Any) -> pd.DataFrame:
     ranking = Ranking(*voters.index.search(batch.points, count, summarise))
     positions, ranks = np.nonzero((ranking.seats > 0) & ~batch.blank[:, None])
     seated = ranking.at((positions, ranks))
-    sheet = ranking_table(model.dataset, seated, ranks + 1)
+    sheet = ranking_table(model.dataset, seated, ranks + 1, column_order(model))
     sheet.insert(0, "query", positions + 1, allow_duplicates=True)
     return sheet

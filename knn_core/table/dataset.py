@@ -18,9 +18,10 @@ from knn_core.reading import Table
 from knn_core.search.copies import fingerprints
 from knn_core.space import SpaceSettings
 from knn_core.table.categories import Categories
-from knn_core.table.content_features import TextFeature, feature_of
+from knn_core.table.content_features import TextFeature, VectorFeature, feature_of
 from knn_core.table.features import Feature
 from knn_core.table.folds import Groups
+from knn_core.table.forms import Form, Kind, recognise
 from knn_core.table.guesses import Guesses, Reason, Role
 from knn_core.table.label_type import holds_classes
 from knn_core.table.profile import Profile
@@ -131,6 +132,23 @@ class Dataset:
         return self.task.classes
 
     @cached_property
+    def form(self) -> Form | None:
+        """The image, series or embedding that the number columns make together, if any."""
+        return recognise(
+            {
+                column.name: column.profile.measurements
+                for column in self.columns
+                if column.type is ColumnType.NUMBER
+                and (column.role is Role.FEATURE or column.why is Reason.CONSTANT)
+            }
+        )
+
+    @property
+    def has_embedding(self) -> bool:
+        is_spread_out = self.form is not None and self.form.kind is Kind.EMBEDDING
+        return is_spread_out or any(isinstance(f, VectorFeature) for f in self.features)
+
+    @cached_property
     def groups(self) -> Groups:
         return Groups.of(self)
 
@@ -196,6 +214,10 @@ class Dataset:
         if texts := [f.name for f in self.features if isinstance(f, TextFeature)]:
             notices.append(
                 Message("Compared as text, by their words: {names}.", names=listed(texts))
+            )
+        if self.has_embedding:
+            notices.append(
+                Message("Embeddings such as these usually suit cosine distance, with no scaling.")
             )
         left_out: dict[Message, list[str]] = {}
         for column in self.columns:

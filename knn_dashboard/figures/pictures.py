@@ -13,6 +13,7 @@ from knn_dashboard.figures.style import Figure, figure, literal, ticks, titled
 
 LARGEST_THUMBNAIL = 64  # pixels across
 MOST_TICKS = 7
+DIFFERENCE = "#e8590c"  # as the shading of a cell that differs
 
 
 class Line(NamedTuple):
@@ -22,10 +23,10 @@ class Line(NamedTuple):
     width: float = 1.3
 
 
-def drawing(coverage: Floats, color: str = "#000000") -> str:
-    """A square of ink from 0 to 1, in one colour on a clear ground, as a PNG's data address."""
+def drawing(coverage: Floats, color: str | None) -> str:
+    """A square of ink from 0 to 1, coloured or black on a clear ground, as a data address."""
     opacity = _grey(coverage)
-    image = Image.new("RGBA", opacity.size, color)
+    image = Image.new("RGBA", opacity.size, color or "black")
     image.putalpha(opacity)
     return _address(image)
 

@@ -9,7 +9,11 @@ import pandas as pd
 from knn_core import language
 from knn_core.evaluation.readout import Reading
 from knn_core.messages import Message
+from knn_dashboard.figures.listing import Row
+from knn_dashboard.figures.neighbor_table import Table
 from knn_dashboard.figures.style import Figure, shown, to_json
+
+PICTURES_ACROSS = 9  # as many as fit across a sheet of paper
 
 
 class Block(NamedTuple):
@@ -38,6 +42,16 @@ def table(frame: pd.DataFrame, headings: Sequence[str]) -> Block:
     is_number = [dtype.kind in "iuf" for dtype in frame.dtypes]
     rows = [zip(row, is_number, strict=True) for row in frame.itertuples(index=False, name=None)]
     return Block("table", {"headings": zip(headings, is_number, strict=True), "rows": rows})
+
+
+def listing(neighbors: Table) -> Block:
+    """Pictures go side by side, so there the rows and the columns change places."""
+    rows = [Row(neighbors.query, "chosen"), *neighbors.rows]
+    if not neighbors.has_pictures:
+        return Block("listing", neighbors._replace(rows=rows))
+    across = [row.cells for row in rows if len(row.cells) > 1][:PICTURES_ACROSS]
+    turned = [Row(cells) for cells in zip(neighbors.headings, *across, strict=True)]
+    return Block("listing", neighbors._replace(headings=[], numeric=[], rows=turned))
 
 
 def chart(figure: Figure, title: str, height: int = 340) -> Block:

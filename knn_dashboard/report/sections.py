@@ -32,10 +32,10 @@ from knn_dashboard.report.document import (
     table,
     tiles,
 )
+from knn_dashboard.report.neighbors import neighbor_blocks
 
 MOST_ROWS = 100
 MOST_REASONS = 20  # a longer list goes without them, or it would fill pages
-PRINTED_COLUMNS = 10  # as many as fit across a sheet of paper
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class Report:
             Section(Message("Worth checking"), list(self._warnings())),
             Section(Message("Predictions"), list(self._predictions())),
             Section(Message("Charts"), list(self._charts())),
-            Section(Message("The data, and what was guessed"), list(self._data())),
+            data_section(self.model, self.notices),
         ]
         title = Message(
             "Predicting {label} from {table}",
@@ -138,34 +138,37 @@ class Report:
         for each in scores.of_evaluation(self.evaluation, self._palette):
             yield chart(each.figure, each.title, each.height)
 
-    def _data(self) -> Iterator[Block]:
-        dataset = self.model.dataset
-        yield paragraph(
-            Message(
-                "The table has {rows:,} rows and {columns:,} columns. The settings are {settings}.",
-                rows=len(dataset.frame),
-                columns=len(dataset.columns),
-                settings=self.model.settings.summary(),
-            )
-        )
-        yield bullets(self.notices)
-        facts = [
-            (c.name, term(c.role), term(c.type), len(dataset.frame) - c.profile.filled, c.reason)
-            for c in dataset.columns[:MOST_ROWS]
-        ]
-        headings = list(map(term, ("name", "role", "type", "blanks", "reason")))
-        yield table(pd.DataFrame(facts, dtype=object), headings)
-        yield from _cut_short(len(dataset.columns))
-
 
 _PREDICTION_COLUMNS = ("prediction", "vote_share", "low", "high", "verdict", "reason")
 
 
+def data_section(model: TableModel, notices: Sequence[str]) -> Section:
+    return Section(Message("The data, and what was guessed"), list(_data(model, notices)))
+
+
+def _data(model: TableModel, notices: Sequence[str]) -> Iterator[Block]:
+    dataset = model.dataset
+    yield paragraph(
+        Message(
+            "The table has {rows:,} rows and {columns:,} columns. The settings are {settings}.",
+            rows=len(dataset.frame),
+            columns=len(dataset.columns),
+            settings=model.settings.summary(),
+        )
+    )
+    yield bullets(notices)
+    facts = [
+        (c.name, term(c.role), term(c.type), len(dataset.frame) - c.profile.filled, c.reason)
+        for c in dataset.columns[:MOST_ROWS]
+    ]
+    headings = list(map(term, ("name", "role", "type", "blanks", "reason")))
+    yield table(pd.DataFrame(facts, dtype=object), headings)
+    yield from _cut_short(len(dataset.columns))
+
+
 def _neighbors(heading: Message, explanation: Explanation) -> Iterator[Block]:
     yield paragraph(joined([heading, explanation.sentence()]))
-    neighbors = explanation.neighbors().iloc[:MOST_ROWS, :PRINTED_COLUMNS]
-    own = set(explanation.model.dataset.frame.columns)
-    yield table(neighbors, [name if name in own else term(name) for name in neighbors.columns])
+    yield from neighbor_blocks(explanation)
 
 
 def _cut_short(count: int) -> Iterator[Block]:

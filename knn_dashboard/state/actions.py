@@ -118,6 +118,10 @@ def set_roles(work: Work, roles: Mapping[str, str]) -> None:
     set_settings(work, settings)
 
 
+def do_without_label(work: Work) -> None:
+    set_settings(work, work.settings.without_label(), Message("Take back the change of task"))
+
+
 def group_by(work: Work, name: str | None) -> None:
     """Make one column the group, or none. The old group goes back to what it was before."""
     now, settings = work.now, work.settings

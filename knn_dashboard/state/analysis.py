@@ -13,6 +13,7 @@ from knn_core.evaluation.audit import Audit
 from knn_core.evaluation.exam import Split
 from knn_core.explanation import Explanation, TrackRecord, flips
 from knn_core.explanation.axes import best_axes
+from knn_core.explanation.column_order import column_order
 from knn_core.explanation.plane import Plane
 from knn_core.messages import Message
 from knn_core.table.dataset import Dataset
@@ -138,13 +139,35 @@ class Analysis:
         place = queries.places.get(self.dataset().id_column or "")
         return None if place is None else queries.frame.iloc[:, place]
 
+    def chosen_row(self) -> int | None:
+        """The training row that stands in for the query. With no label or query, the first."""
+        work = self.work
+        if work.chosen_row is not None and work.chosen_row < len(work.workspace.training):
+            return work.chosen_row
+        return None if work.settings.has_label or self.position() is not None else 0
+
     def explanation(self) -> Explanation | None:
-        model, queries, position = self.model(), self.queries(), self.position()
+        row, (queries, position) = self.chosen_row(), self._subject()
         if position is None:
             return None
-        return self.memo.get(
-            "explanation", (model, queries, position), lambda: explain(model, queries, position)
-        )
+        model = self.model()
+
+        def explained() -> Explanation:
+            voting = model if row is None else self._model_to_score(None)
+            return explain(voting, queries, position, without=row)
+
+        return self.memo.get("explanation", (model, queries, position), explained)
+
+    def column_order(self) -> list[str]:
+        stored = self._stored()
+        return self.memo.get("column order", (stored,), lambda: column_order(stored))
+
+    def charted_answers(self) -> pd.DataFrame:
+        """The `prediction` for each of the queries that the chart shows."""
+        explanation = self.explanation()
+        if explanation is None or (self.dataset().has_label and self.chosen_row() is None):
+            return self.predictions()
+        return pd.DataFrame({"prediction": explanation.answer}, explanation.queries.frame.index)
 
     def default_axes(self) -> tuple[str, ...]:
         """They stay put while cells are edited, so the chart does not jump."""
@@ -157,7 +180,7 @@ class Analysis:
     ) -> Plane:
         stored = self._stored()
         try:
-            queries, position = self.queries(), self.position()
+            queries, position = self._subject()
         except KNNError:  # the training rows are still worth seeing
             queries, position = None, None
         inputs = stored, queries, position, axes, at_least
@@ -219,6 +242,16 @@ class Analysis:
 
     def _tuning_inputs(self) -> tuple[Any, ...]:
         return self.work.workspace.training, self.work.settings, *self._test_and_split()
+
+    def _subject(self) -> tuple[Queries, int | None]:
+        """The queries in view, and which is chosen."""
+        if (row := self.chosen_row()) is None:
+            return self.queries(), self.position()
+        stored = self._stored()
+        alone = self.memo.get(
+            "row", (stored, row), lambda: stored.read(stored.dataset.frame.iloc[[row]])
+        )
+        return alone, None if alone.blank[0] else 0
 
     def _model_to_score(self, test: pd.DataFrame | None) -> TableModel:
         """With a row held out, a tiny table may have fewer than k left."""

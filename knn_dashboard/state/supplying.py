@@ -15,6 +15,9 @@ def with_supplied_queries(snapshot: Snapshot, kind: Supplied | None = None) -> S
         dataset = snapshot.workspace.dataset()
     except KNNError:  # that is reported beside the predictions
         return snapshot
+    if not dataset.has_label:  # its own rows are the ones to start from
+        queries = dataset.frame[dataset.feature_names].iloc[:0]
+        return replace(snapshot.with_workspace(queries=queries), supplied=Supplied.EXAMPLE)
     if kind is None:
         kind = Supplied.UNLABELLED if len(dataset.rows) < len(dataset.frame) else Supplied.EXAMPLE
     queries = dataset.unlabelled() if kind is Supplied.UNLABELLED else _typical_row(dataset)

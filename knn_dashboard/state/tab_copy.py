@@ -29,6 +29,7 @@ class Loss(StrEnum):
 class Kept:
     now: Snapshot
     chosen_query: int
+    chosen_row: int | None
     is_unsaved: bool
     followed_link: str | None
 
@@ -80,7 +81,13 @@ class TabCopy:
             try:
                 self.is_too_large = False
                 return self._packer.pack(
-                    Kept(work.now, work.chosen_query, work.is_unsaved, self.followed_link)
+                    Kept(
+                        work.now,
+                        work.chosen_query,
+                        work.chosen_row,
+                        work.is_unsaved,
+                        self.followed_link,
+                    )
                 )
             except TooLargeError:
                 self._oversized = work.now
@@ -133,6 +140,7 @@ class TabCopy:
             budget.admit(work.account, need_to_work(kept.now))
         work.clear()
         work.now, work.chosen_query = kept.now, kept.chosen_query
+        work.choose_row(kept.chosen_row)
         work.account.need = need_to_work(work.now)
         if not kept.is_unsaved:
             work.saved = work.workspace

@@ -51,6 +51,18 @@ class Work:
         self.has_forgotten = False  # whether steps were let go because their tables were large
 
     @property
+    def chosen_query(self) -> int:
+        return self._chosen_query
+
+    @chosen_query.setter
+    def chosen_query(self, position: int) -> None:
+        self._chosen_query = position
+        self.chosen_row: int | None = None  # a training row that is looked at in the query's place
+
+    def choose_row(self, row: int | None) -> None:
+        self.chosen_row = row
+
+    @property
     def workspace(self) -> Workspace:
         return self.now.workspace
 
@@ -103,6 +115,8 @@ class Work:
         self.steps.append(Step(undoing, self.now, self.chosen_query, after.settings, cells))
         if snapshot.training_origin is not self.now.training_origin:
             self.has_forgotten = False
+        if len(after.training) != len(before.training):  # its number may now be another row's
+            self.chosen_row = None
         self.now = snapshot
         if not self.pending:  # or one file of two could fail unseen
             self.refused.clear()
@@ -128,6 +142,8 @@ class Work:
         }
         if earlier.workspace.queries is not self.workspace.queries:
             self.chosen_query = step.chosen_query
+        if len(earlier.workspace.training) != len(self.workspace.training):
+            self.chosen_row = None
         self.now = earlier
         self.unconfirmed.clear()
         self.turn(**turned)

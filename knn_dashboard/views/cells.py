@@ -4,10 +4,10 @@ from typing import Any
 
 import pandas as pd
 
-from knn_core.messages import Message, quoted, readable
+from knn_core.messages import Message, quoted
+from knn_dashboard.figures.listing import Cell, marked_label
 from knn_dashboard.figures.style import Palette, shown
 from knn_dashboard.state.analysis import Analysis
-from knn_dashboard.views.internals.components import Cell
 
 
 def palette_of(analysis: Analysis) -> Palette:
@@ -20,22 +20,22 @@ def palette_of(analysis: Analysis) -> Palette:
 
 
 def label_cell(analysis: Analysis, label: Any, **more: Any) -> Cell:
-    if pd.isna(label):
-        return {"text": "", **more}
-    if analysis.dataset().classes is None:
-        return {"text": readable(label, 5), **more}
-    palette = palette_of(analysis)
-    return {
-        "text": str(label),
-        "glyph": palette.glyph(label),
-        "color": palette.color(label),
-        **more,
-    }
+    palette = palette_of(analysis) if analysis.dataset().classes else None
+    return marked_label(label, palette, **more)
 
 
 def query_name(analysis: Analysis, position: int) -> Message:
     """Its number, and its id if it has one."""
-    ids = analysis.query_ids()
+    return _name(position, analysis.query_ids())
+
+
+def row_name(analysis: Analysis, row: int) -> Message:
+    """The same for a training row."""
+    dataset = analysis.dataset()
+    return _name(row, None if dataset.id_column is None else dataset.frame[dataset.id_column])
+
+
+def _name(position: int, ids: pd.Series | None) -> Message:
     if name := "" if ids is None else shown(ids.iloc[position]):
         return Message("{number:,} ({name})", number=position + 1, name=quoted(name))
     return Message("{number:,}", number=position + 1)

@@ -28,6 +28,9 @@ Ranges = tuple[tuple[float, float], ...]
 def show(analysis: Analysis, lookahead: Lookahead) -> None:
     bar = title_bar(tr("Chart"), "chart")
     with ignoring_errors():
+        if not analysis.work.settings.has_label:
+            _map(analysis, lookahead, bar, None)
+            return
         features = [column for column in analysis.columns() if column.role is Role.FEATURE]
         label = label_of(analysis.columns())
         is_empty = not label.profile.filled
@@ -65,7 +68,7 @@ def _chart(
         plane,
         analysis.model(),
         palette_of(analysis),
-        analysis.predictions() if answered else None,
+        analysis.charted_answers() if answered else None,
         analysis.explanation() if answered else None,
     )
     figure["layout"]["uirevision"] = f"{id(analysis.work.now.training_origin)} {axes}"
@@ -143,7 +146,11 @@ def _pen(analysis: Analysis, bar: DeltaGenerator, *, is_empty: bool) -> str | No
 
 def _ask(analysis: Analysis, axes: tuple[str, ...] | None, click: Click) -> None:
     if click.on == "query" and click.number is not None:
-        analysis.work.chosen_query = click.number - 1
+        if analysis.chosen_row() is None:
+            analysis.work.chosen_query = click.number - 1
+        return
+    if click.on == "row" and click.number is not None:
+        analysis.work.choose_row(click.number - 1)
         return
     with current_visitor().turn():  # the plane may have been dropped, to save memory
         row = analysis.plane(axes).row_at(click.x, click.y)

@@ -1,6 +1,6 @@
-"""The neighbour table: who voted for the chosen query, by rank."""
+"""The neighbour table: the chosen query above the rows nearest to it, any of which can be next."""
 
-from fractions import Fraction
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -11,121 +11,119 @@ from streamlit.delta_generator import DeltaGenerator
 from knn_core.explanation import Explanation
 from knn_core.explanation.ranking import ranking_table
 from knn_core.messages import Message, tr
-from knn_dashboard.figures.style import shown
+from knn_core.table.forms import Form, Kind
+from knn_dashboard.figures.neighbor_table import Lineup
 from knn_dashboard.state.analysis import Analysis
-from knn_dashboard.views.cells import label_cell, query_name
-from knn_dashboard.views.internals.components import Cell, Panel, Row, listing
+from knn_dashboard.views.cells import palette_of, query_name, row_name
+from knn_dashboard.views.internals.components import Panel, chart, listing
 from knn_dashboard.views.internals.lookahead import Lookahead
-from knn_dashboard.views.messages import ignoring_errors, markdown
-from knn_dashboard.views.widgets import pager
+from knn_dashboard.views.messages import caption, ignoring_errors, markdown
+from knn_dashboard.views.widgets import action, pager
 
-MOST_COLUMNS, MOST_ROWS = 45, 120
+MOST_FEATURES, MOST_UNUSED = 60, 30  # "All rows" has every column
 PAGE_CELLS = 200_000
-HEIGHT = 262
+HEIGHT, LINES_HEIGHT = 262, 170
 
 
 def title(analysis: Analysis) -> str:
     with ignoring_errors():
+        if (row := analysis.chosen_row()) is not None:
+            return markdown(
+                Message("Nearest neighbours of row {name}", name=row_name(analysis, row))
+            )
         if (position := analysis.position()) is not None:
             name = query_name(analysis, position)
             return markdown(Message("Nearest neighbours of query {name}", name=name))
     return tr("Nearest neighbours")
 
 
-def show(
-    analysis: Analysis, lookahead: Lookahead, bar: DeltaGenerator, *, with_query: bool = False
-) -> None:
-    """`with_query` puts the query's own cells above theirs, for when its grid is not in view."""
-    explanation = None
+def show(analysis: Analysis, lookahead: Lookahead, bar: DeltaGenerator) -> None:
+    explanation, work = None, analysis.work
     with ignoring_errors():
         explanation = analysis.explanation()
+    if work.chosen_row is not None and len(work.workspace.queries):
+        bar.button(
+            tr("Back to the queries"),
+            key="back_to_queries",
+            type="tertiary",
+            on_click=action(work.choose_row, None),
+        )
     everyone = bar.toggle(tr("All rows"), key="all_neighbors")
     with st.container(key="neighbors"):
         if explanation is None:
             st.caption(tr("They appear here once there is an answer."))
-        elif everyone:
+            return
+        form = analysis.dataset().form
+        if everyone:
             _all_rows(analysis, explanation)
         else:
-            lookahead.show(partial(_of_chosen_query, with_query=with_query))
+            if form and form.kind is Kind.SERIES:
+                lookahead.show(partial(_lines, form=form))
+            lookahead.show(_of_chosen_query)
+    if explanation.absent is not None and analysis.dataset().has_label:
+        caption(Message("With this row left out: {answer}", answer=explanation.sentence()))
+
+
+def lineup(analysis: Analysis, explanation: Explanation | None = None) -> Lineup:
+    """By default, of the chosen query."""
+    explanation = explanation or analysis.explanation()
+    assert explanation is not None
+    return Lineup(explanation, palette_of(analysis), analysis.column_order())
+
+
+def shortlist(
+    analysis: Analysis,
+    explanation: Explanation | None,
+    key: str,
+    on_pick: Callable[[int], None] | None = None,
+) -> Panel:
+    table = lineup(analysis, explanation).table(MOST_FEATURES, MOST_UNUSED)
+    return listing(
+        table.headings,
+        table.rows,
+        key,
+        HEIGHT,
+        table.numeric,
+        on_pick,
+        pinned=table.query,
+        is_sideways=table.has_pictures,
+        pick_hint=tr("Click to see this row's own neighbours"),
+    )
+
+
+def _of_chosen_query(analysis: Analysis) -> Panel:
+    return shortlist(analysis, None, "neighbor_rows", analysis.work.choose_row)
+
+
+def _lines(analysis: Analysis, form: Form) -> Panel:
+    description = tr("The query, as a thick line, over its neighbours")
+    return chart(lineup(analysis).lines(form), "neighbor_lines", description, LINES_HEIGHT)
 
 
 def _all_rows(analysis: Analysis, explanation: Explanation) -> None:
     """A large table comes a page at a time, as a sorted copy of it would fill the memory."""
     dataset, place = analysis.dataset(), st.container()
-    page = pager("all rows page", len(dataset.rows), max(PAGE_CELLS // len(dataset.features), 10))
+    page = pager("all rows page", len(dataset.rows), max(PAGE_CELLS // len(dataset.columns), 10))
 
     def ranked() -> pd.DataFrame:
         ranking = explanation.ranking(page.stop).at(page)
-        return ranking_table(dataset, ranking, np.arange(page.start, page.stop) + 1)
+        ranks = page.start + np.arange(len(ranking.rows)) + 1
+        return ranking_table(dataset, ranking, ranks, analysis.column_order())
 
     table = analysis.memo.get("everyone", (explanation, page.start), ranked)
-    place.dataframe(table, hide_index=True, height=HEIGHT, row_height=29, placeholder="")
+    rows, key = table["row"].to_numpy() - 1, f"all rows {id(explanation)} {page.start}"
 
+    def choose() -> None:
+        for position, _ in st.session_state[key]["selection"]["cells"]:
+            analysis.work.choose_row(int(rows[position]))
 
-def _of_chosen_query(analysis: Analysis, *, with_query: bool) -> Panel:
-    explanation = analysis.explanation()
-    assert explanation is not None
-    return shortlist(analysis, explanation, "neighbor_rows", with_query=with_query)
-
-
-def shortlist(
-    analysis: Analysis, explanation: Explanation, key: str, *, with_query: bool = False
-) -> Panel:
-    table = explanation.neighbors()
-    if table.shape[1] > MOST_COLUMNS:
-        table = table.iloc[:, :MOST_COLUMNS]
-    if len(table) > MOST_ROWS:
-        table = table.drop(table.index[MOST_ROWS - 6 : -6])
-    distance = list(table.columns).index("distance")
-    label = distance - 1
-    rows, last_rank, number = [], 0, _distance_format(table)
-    for values in table.to_numpy(object):
-        if skipped := values[0] - last_rank - 1:
-            rows.append(Row([tr("and {count:,} more", count=skipped)]))
-        last_rank, (length, seat, vote) = values[0], values[distance : distance + 3]
-        cells = [
-            *map(shown, values[:label]),
-            label_cell(analysis, values[label]),
-            f"{length:{number}}",
-            {"text": _percent(vote), "aside": _fraction(seat)} if seat else "–",
-            *map(shown, values[distance + 3 :]),
-        ]
-        rows.append(Row(cells, "" if seat else "muted"))
-    if last_rank < explanation.seated:
-        rows.append(Row([tr("and {count:,} more", count=explanation.seated - last_rank)]))
-    ours = {"rank": tr("rank"), "row": tr("row"), "distance": tr("distance"), "vote": tr("vote")}
-    names = [ours.get(name, name) for name in table.columns if name != "seat"]
-    numeric = [False] * distance + [
-        dtype.kind in "iuf" for dtype in table.dtypes.iloc[distance + 1 :]
-    ]
-    pinned = _query_cells(analysis, explanation.position)[: len(names)] if with_query else []
-    return listing(names, rows, key, HEIGHT, numeric, pinned=pinned)
-
-
-def _query_cells(analysis: Analysis, position: int) -> list[Cell]:
-    """The query as a row of the neighbour table: it has no distance and no vote."""
-    queries, ids, dataset = analysis.queries(), analysis.query_ids(), analysis.dataset()
-    row = queries.frame.iloc[[position]].to_numpy(object)[0]
-    cells: list[Cell] = [tr("query"), f"{position + 1:,}"]
-    if dataset.id_column:
-        cells.append("" if ids is None else shown(ids.iloc[position]))
-    features = [shown(row[queries.places[name]]) for name in dataset.feature_names]
-    return [*cells, "?", "", "", *features]
-
-
-def _distance_format(table: pd.DataFrame) -> str:
-    """Four decimals; or more digits, so that a row that missed does not seem to be tied."""
-    distances, is_seated = table["distance"].to_numpy(), table["seat"].to_numpy() > 0
-    last, missed = distances[is_seated].max(), distances[~is_seated].min(initial=float("inf"))
-    formats = [f".{digits}g" for digits in range(5, 12)]
-    if 0.01 <= last < 1e5:
-        formats.insert(0, ".4f")
-    return next((f for f in formats if format(last, f) != format(missed, f)), formats[-1])
-
-
-def _percent(share: float) -> str:
-    return f"{share:.0%}" if share >= 0.02 or not share else f"{100 * share:.2g}%"
-
-
-def _fraction(seat: float) -> str:
-    return "" if seat == 1 else tr("{part} seat", part=str(Fraction(seat).limit_denominator(10**7)))
+    place.dataframe(
+        table,
+        key=key,
+        hide_index=True,
+        height=HEIGHT,
+        row_height=29,
+        placeholder="",
+        selection_mode="single-cell",
+        on_select=action(choose),
+    )

@@ -17,11 +17,12 @@ from knn_core.table.guesses import Role
 from knn_core.table.model import with_queries
 from knn_core.table.verdicts import worst_first
 from knn_core.writing import EXCEL_ROWS, to_csv, to_xlsx
+from knn_dashboard.figures.listing import Cell, Row
 from knn_dashboard.figures.style import shown
 from knn_dashboard.state import actions
 from knn_dashboard.state.analysis import Analysis
 from knn_dashboard.views.cells import label_cell, palette_of, query_name
-from knn_dashboard.views.internals.components import Cell, Panel, Row, listing
+from knn_dashboard.views.internals.components import Panel, listing
 from knn_dashboard.views.internals.lookahead import Lookahead
 from knn_dashboard.views.messages import (
     caption,
@@ -170,7 +171,8 @@ def _positions(analysis: Analysis, view: str) -> Integers:
 def _listing(analysis: Analysis, view: str, first: int) -> Panel:
     predictions, flips = analysis.predictions(), analysis.flips()
     positions = _positions(analysis, view)[first : first + PAGE_ROWS]
-    ids, dataset, chosen = analysis.query_ids(), analysis.dataset(), analysis.position()
+    ids, dataset = analysis.query_ids(), analysis.dataset()
+    chosen = analysis.position() if analysis.chosen_row() is None else None
     names = positions + 1 if ids is None else ids.iloc[positions]
     earlier = flips["before"][flips.index.isin(positions)].to_dict() if len(flips) else {}
     rows = [

@@ -1,8 +1,11 @@
 """What the page could not tell about a table, asked where it will be seen."""
 
+from dataclasses import replace
+
 import streamlit as st
 
-from knn_core.messages import tr
+from knn_core.messages import Message, tr
+from knn_core.space import SpaceSettings
 from knn_core.table.guesses import Role
 from knn_core.table.roles import label_of
 from knn_dashboard.state import actions
@@ -19,6 +22,8 @@ def show(analysis: Analysis) -> None:
         reading.sideways_choice(analysis.work, "training", origin.upload, table)
     with ignoring_errors():
         _which_label(analysis)
+    with ignoring_errors():
+        _suggest_distance(analysis)
 
 
 def _which_label(analysis: Analysis) -> None:
@@ -36,4 +41,32 @@ def _which_label(analysis: Analysis) -> None:
                 type="primary" if name == label.name else "secondary",
                 on_click=action(actions.set_roles, analysis.work, {name: Role.LABEL}),
             )
+        st.button(
+            tr("None: find similar rows"),
+            key="no_label",
+            on_click=action(actions.do_without_label, analysis.work),
+        )
         st.caption(tr("For another, use Label column in the sidebar."), width="content")
+
+
+def _suggest_distance(analysis: Analysis) -> None:
+    """Until the visitor, or tuning, has chosen a distance."""
+    work, dataset = analysis.work, analysis.dataset()
+    if work.settings.space != SpaceSettings():
+        return
+    if dataset.has_embedding:
+        finding, offer = tr("These look like embeddings."), tr("Use cosine distance, unscaled")
+        settings = replace(work.settings, metric="cosine", scaling="none")
+    elif dataset.form:
+        finding, offer = tr("These columns seem to share one unit."), tr("Use one scale for all")
+        settings = replace(work.settings, scaling="none")
+    else:
+        return
+    undoing = Message("Take back the change of distance")
+    with st.container(key="bar_distance", horizontal=True, vertical_alignment="center"):
+        st.markdown(finding, width="content")
+        st.button(
+            offer,
+            key="suggested_distance",
+            on_click=action(actions.set_settings, work, settings, undoing),
+        )

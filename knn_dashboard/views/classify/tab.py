@@ -11,6 +11,8 @@ from knn_dashboard.views.classify import (
     neighbors,
     predictions,
     questions,
+    similar,
+    sketchpad,
     tables,
     trust,
     why,
@@ -38,8 +40,7 @@ def show(analysis: Analysis) -> None:
         left, right = st.columns([9, 11], gap="medium")
     with left:
         tables.query_source(analysis, is_folded="queries" in folded)
-        if "queries" not in folded:
-            tables.queries(analysis)
+        _queries(analysis, is_folded="queries" in folded)
         answers = st.container()
         if not folded:
             tables.training(analysis, title_bar(tr("Training data"), "training"))
@@ -55,9 +56,12 @@ def show(analysis: Analysis) -> None:
         return
     lookahead = Lookahead(analysis)
     with answers:
-        predictions.show(analysis, lookahead)
-    with status, ignoring_errors():
-        trust.show(analysis)
+        if analysis.work.settings.has_label:
+            predictions.show(analysis, lookahead)
+            with status, ignoring_errors():
+                trust.show(analysis)
+        else:
+            similar.show(analysis)
     # The chart's k tells that a redraw is over, so everything else is sent before it.
     above = right.container()
     if folded:
@@ -68,11 +72,24 @@ def show(analysis: Analysis) -> None:
             neighbors.show(analysis, lookahead, title_bar(neighbors.title(analysis), "neighbors"))
     with above:
         map_panel.show(analysis, lookahead)
-    if (fold := st.expander(tr("Why this answer?"), key="why fold", on_change="rerun")).open:
+    title = tr("Why this answer?") if analysis.work.settings.has_label else tr("Why these rows?")
+    if (fold := st.expander(title, key="why fold", on_change="rerun")).open:
         with fold, ignoring_errors():
             why.show(analysis)
     with ignoring_errors():
         lookahead.send()
+
+
+def _queries(analysis: Analysis, *, is_folded: bool) -> None:
+    if form := sketchpad.form_to_draw(analysis):
+        with st.container(horizontal=True, wrap=False):
+            sketchpad.show(analysis, form)
+            place = st.container()
+    else:
+        place = st.container()
+    if not is_folded:
+        with place:
+            tables.queries(analysis)
 
 
 def _folded_tables(analysis: Analysis) -> list[str]:
@@ -107,7 +124,7 @@ def _lower_panel(analysis: Analysis, lookahead: Lookahead, folded: list[str]) ->
     elif panel == "queries":
         tables.queries(analysis, most_rows=7)
     else:
-        neighbors.show(analysis, lookahead, bar, with_query=True)
+        neighbors.show(analysis, lookahead, bar)
     if panel != "training":
         tables.training_notices(analysis)
 
@@ -117,6 +134,14 @@ def _settings_line(analysis: Analysis) -> Message:
     with ignoring_errors():
         dataset = analysis.dataset()
         settings = wanted.for_voters(len(dataset.rows))
+        if not dataset.has_label:
+            described = [text for name, text in settings.described().items() if name != "weights"]
+            return plural(
+                "Finding similar rows by {count} feature · {settings}",
+                "Finding similar rows by {count:,} features · {settings}",
+                len(dataset.features),
+                settings=joined(described, " · "),
+            )
         line = plural(
             "Predicting {label} from {count} feature · {settings}",
             "Predicting {label} from {count:,} features · {settings}",

@@ -60,7 +60,7 @@ def queries(analysis: Analysis, most_rows: int = 4) -> None:
 
     frame, supplied = work.workspace.queries, work.now.supplied
     grid("query_table", "queries", frame, take, most_rows)
-    if supplied is Supplied.EXAMPLE:
+    if supplied is Supplied.EXAMPLE and len(frame):
         caption(Message("This typical row is made up to start from: change it or upload your own."))
     elif supplied is Supplied.UNLABELLED:
         caption(Message("These are the training rows that have no label."))

@@ -4,11 +4,14 @@ import streamlit as st
 
 from knn_core.explanation import Explanation
 from knn_core.messages import Message, quoted, tr
+from knn_core.table.forms import Kind
 from knn_dashboard.figures import reasons
+from knn_dashboard.figures.listing import Row
 from knn_dashboard.figures.style import shown
 from knn_dashboard.state.analysis import Analysis
 from knn_dashboard.views.cells import label_cell, palette_of
-from knn_dashboard.views.internals.components import Row, chart, listing
+from knn_dashboard.views.classify import neighbors
+from knn_dashboard.views.internals.components import chart, listing
 from knn_dashboard.views.messages import caption, markdown
 
 MOST_NEIGHBORS, MOST_FEATURES, MOST_FLIPS = 12, 200, 100
@@ -20,6 +23,10 @@ def show(analysis: Analysis) -> None:
         st.caption(tr("Enter a query first."))
         return
     model, palette = explanation.model, palette_of(analysis)
+    if not model.dataset.has_label:
+        _parts(analysis, explanation)
+        _comparison(explanation)
+        return
     is_vote = model.classes_ is not None
     st.container(key="sentence").markdown(markdown(explanation.sentence()))
     left, right = st.columns(2, gap="medium")
@@ -39,18 +46,31 @@ def show(analysis: Analysis) -> None:
         chart(strip, "k_strip", tr("The answer at every k"), 125 if is_vote else 220).show()
         _flips(analysis)
     with right:
-        _parts(explanation)
+        _parts(analysis, explanation)
     _comparison(explanation)
 
 
 def _name(explanation: Explanation, row: int) -> str:
     dataset = explanation.model.dataset
+    if not dataset.has_label:
+        return tr("row {row}", row=dataset.rows[row] + 1)
     label = dataset.task.as_labels(dataset.labels[[row]]).iloc[0]
     return tr("row {row}: {label}", row=dataset.rows[row] + 1, label=shown(label))
 
 
-def _parts(explanation: Explanation) -> None:
+def _parts(analysis: Analysis, explanation: Explanation) -> None:
     st.subheader(tr("What each distance is made of"), anchor=False)
+    form, description = explanation.model.dataset.form, tr("Each column's part of each distance")
+    if form and form.kind is Kind.IMAGE:
+        neighbors.shortlist(analysis, explanation, "distance_parts").show()
+        caption(Message("The stronger a pixel's colour, the larger its part of the distance."))
+        return
+    if form and form.kind is Kind.SERIES:
+        chart(
+            neighbors.lineup(analysis).part_lines(form), "distance_parts", description, 220
+        ).show()
+        caption(Message("Each line is a neighbour, and its values add up to its distance."))
+        return
     rows = explanation.ranking(min(explanation.seated, MOST_NEIGHBORS)).rows
     figure = reasons.distance_parts(
         explanation.distance_shares(rows), [_name(explanation, row) for row in rows]
@@ -58,7 +78,7 @@ def _parts(explanation: Explanation) -> None:
     chart(
         figure,
         "distance_parts",
-        tr("Each column's part of each distance"),
+        description,
         60 + 30 * len(rows) + 50 * (len(explanation.values) > 5),
     ).show()
     caption(explanation.model.fitted.space.wording.parts)

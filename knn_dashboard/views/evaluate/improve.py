@@ -9,11 +9,12 @@ from knn_core.evaluation import Evaluation, Finding
 from knn_core.evaluation.relevance import relevance
 from knn_core.messages import Message, joined, tr
 from knn_dashboard.figures import scores
+from knn_dashboard.figures.listing import Row
 from knn_dashboard.state import actions, editing
 from knn_dashboard.state.analysis import Analysis
 from knn_dashboard.views import improving
 from knn_dashboard.views.cells import label_cell
-from knn_dashboard.views.internals.components import Row, chart, listing
+from knn_dashboard.views.internals.components import chart, listing
 from knn_dashboard.views.messages import caption, markdown, progress_bar
 from knn_dashboard.views.widgets import action
 

@@ -6,11 +6,12 @@ import streamlit as st
 from knn_core.evaluation import Evaluation
 from knn_core.explanation.scored import explain_scored
 from knn_core.messages import Message, tr
+from knn_dashboard.figures.listing import Row
 from knn_dashboard.state import actions
 from knn_dashboard.state.analysis import Analysis
 from knn_dashboard.views.cells import label_cell
 from knn_dashboard.views.classify import neighbors
-from knn_dashboard.views.internals.components import Row, listing
+from knn_dashboard.views.internals.components import listing
 from knn_dashboard.views.messages import caption, progress_bar, showing_errors
 from knn_dashboard.views.widgets import action, pager, title_bar
 
@@ -74,7 +75,7 @@ def _inspect(analysis: Analysis, evaluation: Evaluation, row: int) -> None:
     title_bar(tr("The rows that voted on row {row:,}", row=row + 1), "mistake").button(
         tr("Open as a query"), key="open_mistake", on_click=action(open_as_query)
     )
-    neighbors.shortlist(analysis, explanation, "mistake_neighbors", with_query=True).show()
+    neighbors.shortlist(analysis, explanation, "mistake_neighbors").show()
     if evaluation.source is model.dataset.frame:
         caption(
             Message("Held-out rows had no vote here; opened as a query, this row votes for itself.")

@@ -10,6 +10,7 @@ from knn_core.evaluation import Evaluation, readout
 from knn_core.evaluation.scores import ClassEvaluation
 from knn_core.messages import Message, joined, tr
 from knn_dashboard.figures import scores
+from knn_dashboard.figures.listing import Row
 from knn_dashboard.report import Report
 from knn_dashboard.state import actions
 from knn_dashboard.state.analysis import Analysis
@@ -17,12 +18,15 @@ from knn_dashboard.views.cells import label_cell, palette_of
 from knn_dashboard.views.evaluate import cutoff, improve, mistakes
 from knn_dashboard.views.evaluate.holding_out import HeldOutRows, choose_rows
 from knn_dashboard.views.evaluate.tiles import tiles
-from knn_dashboard.views.internals.components import Click, Row, chart, listing
+from knn_dashboard.views.internals.components import Click, chart, listing
 from knn_dashboard.views.messages import caption, markdown, progress_bar, showing_errors
 from knn_dashboard.views.widgets import action, download_button, title_bar, undo_button
 
 
 def show(analysis: Analysis) -> None:
+    if not analysis.work.settings.has_label:
+        st.info(tr("Without a label there is nothing to score. Choose one in the sidebar."))
+        return
     with showing_errors():
         analysis.dataset()
         bar = title_bar(tr("How good is it?"), "evaluate")

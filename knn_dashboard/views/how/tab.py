@@ -9,12 +9,13 @@ import streamlit as st
 from knn_core.explanation import Explanation, textbook
 from knn_core.explanation.steps import Stage, Step, steps, worked_rows
 from knn_core.messages import Message, tr
+from knn_dashboard.figures.listing import Cell, Row
 from knn_dashboard.figures.neighborhood import neighborhood
 from knn_dashboard.figures.style import shown
 from knn_dashboard.state.analysis import Analysis
 from knn_dashboard.views.cells import label_cell, palette_of
 from knn_dashboard.views.how import learnt, lessons
-from knn_dashboard.views.internals.components import Cell, Row, chart, listing
+from knn_dashboard.views.internals.components import chart, listing
 from knn_dashboard.views.messages import (
     caption,
     ignoring_errors,
@@ -43,9 +44,13 @@ def show(analysis: Analysis) -> None:
 
 def _walk_through(analysis: Analysis, explanation: Explanation) -> None:
     worked = steps(explanation)
-    st.subheader(
-        tr("Query {number:,}, step by step", number=explanation.position + 1), anchor=False
-    )
+    if not analysis.dataset().has_label:
+        worked = worked[: Stage.VOTE]
+    if (row := analysis.chosen_row()) is None:
+        title = tr("Query {number:,}, step by step", number=explanation.position + 1)
+    else:
+        title = tr("Row {number:,}, step by step", number=row + 1)
+    st.subheader(title, anchor=False)
     number = (
         st.segmented_control(
             tr("Step"),
@@ -74,7 +79,7 @@ def _walk_through(analysis: Analysis, explanation: Explanation) -> None:
             plane,
             explanation.model,
             palette_of(analysis),
-            analysis.predictions(),
+            analysis.charted_answers(),
             explanation,
             layers=layers,
             linked=linked,

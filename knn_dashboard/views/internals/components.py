@@ -6,11 +6,10 @@ from typing import Any
 
 import streamlit as st
 
+from knn_dashboard.figures.listing import Cell, Row
 from knn_dashboard.figures.style import Figure, to_json
 from knn_dashboard.views.internals.shell import component
 from knn_dashboard.views.widgets import action
-
-Cell = str | dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -19,13 +18,6 @@ class Click:
     y: float
     on: str | None  # "row" or "query", if the click was on one
     number: int | None  # that row's or query's, counted from 1
-
-
-@dataclass(frozen=True)
-class Row:
-    cells: Sequence[Cell]  # a single cell spans the table
-    look: str = ""  # "muted" or "chosen"
-    pick: int | None = None  # what a click on the row reports
 
 
 @dataclass(frozen=True)
@@ -74,16 +66,26 @@ def listing(
     numeric: Sequence[bool] = (),
     on_pick: Callable[[int], None] | None = None,
     pinned: Sequence[Cell] = (),
+    *,
+    is_sideways: bool = False,
+    pick_hint: str = "",
 ) -> Panel:
-    """`pinned` is a row that stays in view under the column names."""
+    """`pinned` is a row that stays in view under the column names. Sideways, rows run across."""
     data = {
         "pinned": list(pinned),
+        "sideways": is_sideways,
+        "pickHint": pick_hint,
         "columns": list(columns),
         "numeric": list(numeric),
         "rows": [vars(row) for row in rows],
         "height": height,
     }
     return Panel("listing", key, data, lambda event: on_pick and on_pick(event["value"]))
+
+
+def pad(key: str, description: str, on_draw: Callable[[list[Any]], None]) -> Panel:
+    """A square to draw in. `on_draw` gets every stroke so far, as a list of (x, y)."""
+    return Panel("pad", key, {"description": description}, lambda event: on_draw(event["strokes"]))
 
 
 def focus(key: str) -> None:

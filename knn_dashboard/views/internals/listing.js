@@ -7,11 +7,25 @@ function element(parent, tag, className = "", text = "") {
   });
 }
 
+function fillPassages(td, passages) {
+  td.classList.add("prose");
+  const text = element(td, "div");
+  for (const [words, isShared] of passages) element(text, isShared ? "mark" : "span", "", words);
+}
+
 function fill(td, cell) {
   if (typeof cell === "string") {
     td.textContent = cell;
     return;
   }
+  if (cell.passages) return fillPassages(td, cell.passages);
+  if (cell.photo) return Object.assign(element(td, "img", "picture"), { src: cell.photo, alt: "" });
+  if (cell.drawing) {
+    const ink = element(element(td, "span", "picture"), "span");
+    Object.assign(ink.style, { maskImage: `url("${cell.drawing}")`, color: cell.color ?? "" });
+    return;
+  }
+  if (cell.differs) td.style.setProperty("--differs", cell.differs);
   if (cell.glyph) element(td, "span", "glyph", cell.glyph).style.color = cell.color;
   if (cell.bar) {
     const bar = element(td, "span", "bar");
@@ -61,6 +75,8 @@ function draw(frame, data, send) {
   frame.style.setProperty("--height", `${data.height}px`);
   const focused = frame.contains(document.activeElement) && document.activeElement.dataset.pick;
   const table = document.createElement("table");
+  table.classList.toggle("sideways", data.sideways);
+  table.style.setProperty("--columns", data.columns.length);
   const head = element(table, "thead");
   const names = element(head, "tr");
   data.columns.forEach((name, at) => {
@@ -74,6 +90,7 @@ function draw(frame, data, send) {
     if (pick === null) continue;
     Object.assign(tr, { tabIndex: -1, onclick: () => send("click", { value: pick }) });
     tr.dataset.pick = pick;
+    if (data.pickHint) tr.title = data.pickHint;
     tr.addEventListener("keydown", onKey);
   }
   frame.replaceChildren(table);

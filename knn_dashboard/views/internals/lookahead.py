@@ -34,7 +34,7 @@ class Lookahead:
     def send(self) -> None:
         """Call this last, so that it delays nothing that is looked at."""
         analysis = self._analysis
-        inputs = analysis.predictions(), [panel.data for panel in self._shown]
+        inputs = analysis.model(), analysis.queries(), [panel.data for panel in self._shown]
         scenes = analysis.memo.get("scenes", inputs, self._scenes)
         component("lookahead")(key="lookahead", data={"scenes": scenes})
 
@@ -62,7 +62,7 @@ class Lookahead:
     def _nearby_ks(self) -> Iterator[list[int]]:
         """One step to either side, then two, and so on."""
         analysis = self._analysis
-        now, queries = analysis.model().settings.k, len(analysis.predictions())
+        now, queries = analysis.model().settings.k, len(analysis.queries().frame)
         largest = min(len(analysis.dataset().rows), SLIDER_K, MOST_VOTES // max(queries, 1))
         for step in range(1, REACH + 1):
             yield [k for k in (now + step, now - step) if 1 <= k <= largest]

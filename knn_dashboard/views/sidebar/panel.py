@@ -11,6 +11,7 @@ from knn_core.messages import Message, tr
 from knn_core.samples import SAMPLES
 from knn_core.space import SPACES
 from knn_core.space.scaling import SCALINGS
+from knn_core.table.dataset import NO_LABEL
 from knn_core.table.guesses import Role
 from knn_core.table.profile import Profile
 from knn_core.table.roles import Column, label_of
@@ -114,12 +115,22 @@ def _queue_paste(work: Work, table: str) -> None:
 
 def _label(analysis: Analysis) -> None:
     columns, work = analysis.columns(), analysis.work
-    label = label_of(columns)
+    label = label_of(columns) if work.settings.has_label else None
+
+    def choose(name: str) -> None:
+        if name == NO_LABEL:
+            actions.do_without_label(work)
+        else:
+            actions.set_roles(work, {name: Role.LABEL})
+
     st.selectbox(
         tr("Label column"),
-        [column.name for column in columns],
-        **bound("label", label.name, lambda name: actions.set_roles(work, {name: Role.LABEL})),
+        [*(column.name for column in columns), NO_LABEL],
+        format_func=lambda name: tr("Nothing: find similar rows") if name == NO_LABEL else name,
+        **bound("label", label.name if label else NO_LABEL, choose),
     )
+    if label is None:
+        return
     if label.type is not ColumnType.DATE and _could_be_amounts(analysis, label):
         kinds = {"category": tr("A class"), "number": tr("A number")}
 
@@ -154,7 +165,9 @@ def _k(work: Work, rows: int) -> None:
     if (state.get("k"), state.get("most k")) != (k, most):
         state["k"], state["most k"] = k, most
     st.slider(
-        tr("k: how many neighbours vote"),
+        tr("k: how many neighbours vote")
+        if work.settings.has_label
+        else tr("k: how many similar rows"),
         1,
         most,
         key="k",
@@ -197,7 +210,7 @@ def _distance_and_votes(work: Work, rows: int) -> None:
     )
     st.selectbox(
         tr("Distance"),
-        list(SPACES),
+        [name for name in SPACES if settings.has_label or not SPACES[name].learns_from_labels],
         format_func=lambda name: SPACES[name].title.render(),
         **dial("metric"),
     )
@@ -209,21 +222,22 @@ def _distance_and_votes(work: Work, rows: int) -> None:
             format="%g",
             **bound("p", float(settings.p), lambda p: work.turn(p=p)),
         )
-    st.selectbox(
-        tr("Votes"),
-        list(WEIGHTS),
-        format_func=lambda name: WEIGHTS[name].render(),
-        **dial("weights"),
-    )
-    st.toggle(
-        tr("Balance the classes"),
-        help=tr("Gives small classes a fair chance, by making each of their votes count more."),
-        **bound(
-            "balanced",
-            bool(settings.class_weight),
-            lambda on: work.turn(class_weight="balanced" if on else None),
-        ),
-    )
+    if settings.has_label:
+        st.selectbox(
+            tr("Votes"),
+            list(WEIGHTS),
+            format_func=lambda name: WEIGHTS[name].render(),
+            **dial("weights"),
+        )
+        st.toggle(
+            tr("Balance the classes"),
+            help=tr("Gives small classes a fair chance, by making each of their votes count more."),
+            **bound(
+                "balanced",
+                bool(settings.class_weight),
+                lambda on: work.turn(class_weight="balanced" if on else None),
+            ),
+        )
     if rows > SLIDER_K:
         st.number_input(
             tr("Type any k"),

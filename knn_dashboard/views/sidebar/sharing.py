@@ -16,11 +16,12 @@ from knn_dashboard.state import sources
 from knn_dashboard.state.analysis import Analysis
 from knn_dashboard.state.sample_words import in_language
 from knn_dashboard.state.session import Visitor
+from knn_dashboard.state.work import Work
 from knn_dashboard.views import navigation
 from knn_dashboard.views.messages import ignoring_errors, showing_errors
 from knn_dashboard.views.widgets import download_button, uploader
 
-LINK_PARAMETER, QUERY_PARAMETER = "w", "query"
+LINK_PARAMETER, QUERY_PARAMETER, ROW_PARAMETER = "w", "query", "row"
 
 
 def follow_link(visitor: Visitor) -> None:
@@ -31,25 +32,28 @@ def follow_link(visitor: Visitor) -> None:
         visitor.tab_copy.followed_link = token
         try:
             sources.open_workspace(work, Workspace.from_link(token), Message("Shared table"))
-            work.chosen_query = _linked_query(len(work.workspace.queries))
+            work.chosen_query = _linked(QUERY_PARAMETER, len(work.workspace.queries)) or 0
+            work.choose_row(_linked(ROW_PARAMETER, len(work.workspace.training)))
         except KNNError as error:
             work.problem = error.message
 
 
-def _linked_query(count: int) -> int:
-    """The position of the query that the address names, counting from 1; or else of the first."""
+def _linked(parameter: str, count: int) -> int | None:
+    """The position of the query or row that the address names, where it counts from 1."""
     with suppress(ValueError):
-        if 1 <= (number := int(st.query_params.get(QUERY_PARAMETER, ""))) <= count:
+        if 1 <= (number := int(st.query_params.get(parameter, ""))) <= count:
             return number - 1
-    return 0
+    return None
 
 
-def _address(token: str, chosen_query: int) -> str:
+def _address(token: str, work: Work) -> str:
     parameters = {LINK_PARAMETER: token}
     if (tab := navigation.open_tab()) != navigation.FIRST:
         parameters[navigation.PARAMETER] = tab
-    if chosen_query:
-        parameters[QUERY_PARAMETER] = str(chosen_query + 1)
+    if work.chosen_query:
+        parameters[QUERY_PARAMETER] = str(work.chosen_query + 1)
+    if work.chosen_row is not None:
+        parameters[ROW_PARAMETER] = str(work.chosen_row + 1)
     return f"{st.context.url or ''}?{urlencode(parameters)}"
 
 
@@ -91,9 +95,10 @@ def show(analysis: Analysis) -> None:
                 lambda: in_language(workspace, ENGLISH).to_link(lesson),
             )
             st.caption(tr("A link to this table, with these queries and settings, on this tab:"))
-            st.container(key="link").code(_address(token, work.chosen_query), language=None)
-    with ignoring_errors():
-        _scripts(analysis)
+            st.container(key="link").code(_address(token, work), language=None)
+    if work.settings.has_label:
+        with ignoring_errors():
+            _scripts(analysis)
 
 
 def _scripts(analysis: Analysis) -> None:

@@ -1,0 +1,88 @@
+"""In place of predictions, for a table with no label: which row to match, and all the pairs."""
+
+from collections.abc import Callable
+
+import pandas as pd
+import streamlit as st
+
+from knn_core.messages import Message, tr
+from knn_core.table.similar import pairs_for, pairs_within
+from knn_core.writing import to_csv
+from knn_dashboard.figures.style import shown
+from knn_dashboard.report import SimilarRowsReport
+from knn_dashboard.state.analysis import Analysis
+from knn_dashboard.views.messages import caption, showing_errors
+from knn_dashboard.views.widgets import bound, download_button, title_bar
+
+MOST_LISTED = 3000  # a longer list is slow to open, so its rows are chosen by number
+
+
+def show(analysis: Analysis) -> None:
+    bar, work = title_bar(tr("Similar rows"), "predictions"), analysis.work
+    with st.container(key="predictions"), showing_errors():
+        dataset, row = analysis.dataset(), analysis.chosen_row()
+        with st.container(horizontal=True):
+            ids = None if dataset.id_column is None else dataset.frame[dataset.id_column]
+            _chooser(
+                tr("Rows like this row"), "like_row", len(dataset.frame), ids, row, work.choose_row
+            )
+            if (position := analysis.position()) is not None:
+                _chooser(
+                    tr("Or like this query"),
+                    "like_query",
+                    len(work.workspace.queries),
+                    analysis.query_ids(),
+                    position if row is None else None,
+                    lambda chosen: setattr(work, "chosen_query", chosen),
+                )
+        with bar:
+            _downloads(analysis)
+        if position is None:
+            caption(Message("The download has the k nearest rows to every row of the table."))
+        else:
+            caption(Message("The download has the k nearest rows to every query."))
+
+
+def _chooser(
+    label: str,
+    key: str,
+    count: int,
+    ids: pd.Series | None,
+    chosen: int | None,
+    choose: Callable[[int], None],
+) -> None:
+    def name(number: int) -> str:
+        return str(number) if ids is None else f"{number} · {shown(ids.iloc[number - 1])}"
+
+    def take(number: int | None) -> None:
+        if number is not None:
+            choose(number - 1)
+
+    state = bound(f"{key}--{count}", None if chosen is None else chosen + 1, take)
+    if count > MOST_LISTED:
+        st.number_input(label, 1, count, None, **state)
+    else:
+        options = range(1, count + 1)
+        st.selectbox(label, options, None, name, placeholder=tr("Choose one"), **state)
+
+
+def _downloads(analysis: Analysis) -> None:
+    def as_csv() -> bytes:
+        model = analysis.model()
+        if analysis.position() is not None:
+            return to_csv(pairs_for(model, analysis.queries(), model.settings.k))
+        k = model.settings.for_voters(len(model.dataset.rows) - 1).k
+        return to_csv(pairs_within(model.fitted, k))
+
+    def as_report() -> bytes:
+        explanation, title = analysis.explanation(), analysis.work.now.training_origin.title
+        assert explanation is not None
+        return SimilarRowsReport(title, explanation, analysis.notices()).to_html()
+
+    if analysis.explanation() is not None:
+        download_button(
+            tr("All pairs"), as_csv, "neighbours.csv", key="download_predictions", type="tertiary"
+        )
+        download_button(
+            tr("Report"), as_report, "report.html", key="download_report", type="tertiary"
+        )
