@@ -22,7 +22,7 @@ from knn_core.table.model import Answers
 from knn_core.table.queries import Queries
 from knn_core.table.roles import Column
 from knn_core.voting import VotingSettings
-from knn_dashboard.state.footprint import release_freed_memory
+from knn_dashboard.state.allocator import release_freed_memory
 from knn_dashboard.state.memo import Memo, same
 from knn_dashboard.state.snapshot import Origin
 from knn_dashboard.state.work import Work

@@ -14,8 +14,8 @@ from weakref import WeakSet
 import psutil
 
 from knn_core import KNNError, progress
-from knn_core.limits import MB, memory_mb
-from knn_dashboard.state.footprint import release_freed_memory
+from knn_core.limits import AMPLE_MB, MB, memory_mb
+from knn_dashboard.state.allocator import keep_little_spare_memory, release_freed_memory
 
 SMALL = 16 * MB  # work that needs less never waits, and is never refused
 MODEST = 160 * MB  # 100,000 x 20 needs less, and so may use the room that larger work must leave
@@ -23,6 +23,10 @@ LEFT_FOR_MODEST = 40 * MB
 MARGIN = 40 * MB  # for small work, and for files on their way in
 SERVER_ITSELF = 400 * MB  # with every library loaded
 POLL = 0.1  # seconds
+
+
+class NoRoomError(KNNError):
+    """The server lacks the memory; there is nothing wrong with the input."""
 
 
 @dataclass(eq=False)
@@ -48,6 +52,8 @@ class Budget:
             yield
             return
         with self._change:
+            if memory_mb() < AMPLE_MB:
+                keep_little_spare_memory()
             self._accounts.add(account)
             self._make_room(account, need)
             self._running[account] = need
@@ -89,7 +95,7 @@ class Budget:
         if account in self._running and _free_bytes() < 0:
             release_freed_memory()
             if _free_bytes() < 0:
-                raise KNNError(
+                raise NoRoomError(
                     "This was stopped, as it needs more memory than this server has. "
                     "Use fewer rows or columns."
                 )
@@ -105,11 +111,11 @@ class Budget:
                 return
             others = [other.need for other in self._accounts if other is not account]
             if max(others, default=0) >= SMALL and need < memory_mb() * MB - SERVER_ITSELF:
-                raise KNNError(
+                raise NoRoomError(
                     "Other visitors' tables have filled this server's memory for now. "
                     "Try again in a few minutes, or use fewer rows."
                 )
-        raise KNNError(
+        raise NoRoomError(
             "The table and its answers would need more memory than this server has. "
             "Use fewer rows, columns or classes."
         )

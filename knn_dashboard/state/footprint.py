@@ -1,8 +1,5 @@
 """How much memory work takes. The figures are fitted to the peaks in benchmarks/memory.py."""
 
-import ctypes
-import gc
-import platform
 from contextlib import suppress
 
 import numpy as np
@@ -23,7 +20,6 @@ PER_QUERY_CELL, PER_QUERY_ROW, PER_SHARE = 40, 250, 20
 FEW_QUERIES = 1000  # their shares are too small to be worth counting the classes for
 # Reading holds the file's cells as text and as numbers. A packed file can hold far more of them.
 PER_TEXT_BYTE, PER_PACKED_BYTE, PER_CELL_READ = 14, 100, 36
-_GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 
 
 def need_to_work(snapshot: Snapshot) -> int:
@@ -55,14 +51,6 @@ def unshared_cells(earlier: pd.DataFrame, later: pd.DataFrame) -> int:
         return earlier.size
     shared = {_address(cells) for _, cells in later.items()}
     return sum(len(cells) for _, cells in earlier.items() if _address(cells) not in shared)
-
-
-def release_freed_memory() -> None:
-    """Hand back to the system what Python, Arrow and glibc would each keep for later."""
-    gc.collect()
-    pa.default_memory_pool().release_unused()
-    if _GLIBC:
-        _GLIBC.malloc_trim(0)
 
 
 def _address(column: pd.Series) -> int:

@@ -10,8 +10,10 @@ from knn_core.limits import MB
 from knn_core.messages import Message, quoted, tr
 from knn_dashboard.state import sources
 from knn_dashboard.state.analysis import Analysis
+from knn_dashboard.state.budget import NoRoomError
 from knn_dashboard.state.sample_words import follow_language
 from knn_dashboard.state.session import Visitor, current_visitor, start_warming
+from knn_dashboard.state.snapshot import Upload
 from knn_dashboard.state.work import Work
 from knn_dashboard.views import improving, language, navigation, restoring
 from knn_dashboard.views.classify import tab as classify
@@ -53,6 +55,7 @@ def _show() -> None:
             tab_copy.receive(visitor.tab_copy)
         with messages:
             _take_changes(visitor)
+            _wait_for_turn(visitor, turn)
         with unseen:
             tab_copy.send(visitor.tab_copy)
         with messages:
@@ -60,8 +63,6 @@ def _show() -> None:
             reading.ask_before_edits_go(visitor.analysis.work)
             restoring.show(visitor.tab_copy)
         if not visitor.tab_copy.is_arriving:
-            with messages:
-                _wait_for_turn(visitor, turn)
             _draw(visitor.analysis)
 
 
@@ -107,7 +108,10 @@ def _read_pending_files(work: Work) -> None:
                 sources.take_upload(work, table, upload)
                 del work.pending[table]  # at once: a click can end the run at the next `st` call
         except KNNError as error:
-            work.refused[table] = work.pending.pop(table), error.message
+            del work.pending[table]
+            # A file is kept to be read in another way, but no other way would find more memory.
+            kept = Upload(upload.name, b"") if isinstance(error, NoRoomError) else upload
+            work.refused[table] = kept, error.message
 
 
 def _report_problems(work: Work) -> None:
@@ -127,6 +131,6 @@ def _report_problems(work: Work) -> None:
                 key=f"dismiss_{table}",
                 on_click=action(work.refused.pop, table, None),
             )
-            if table != "workspace":
+            if table != "workspace" and upload.data:
                 with st.popover(tr("Read it another way")):
                     reading.overrides(work, table, upload, None)

@@ -6,11 +6,12 @@ visitor leaves, and what their download buttons hold for ever. So a timer closes
 
 import threading
 from dataclasses import dataclass
+from weakref import WeakValueDictionary
 
 import streamlit as st
 from streamlit import runtime
 
-from knn_dashboard.state.footprint import release_freed_memory
+from knn_dashboard.state.allocator import release_freed_memory
 from knn_dashboard.state.session import Visitor
 from knn_dashboard.views.internals.server import session_id
 
@@ -24,6 +25,10 @@ class Connection:
     closing: threading.Timer | None = None
 
 
+# By the owner of their tab's copy.
+_departed: WeakValueDictionary[str, Connection] = WeakValueDictionary()
+
+
 def close_after_departure(visitor: Visitor) -> None:
     if session := session_id():
         connection = st.session_state.setdefault("connection", Connection(session, visitor))
@@ -32,12 +37,20 @@ def close_after_departure(visitor: Visitor) -> None:
         _held_while_connected(connection)
 
 
+def close_early(owner: str) -> None:
+    """Close the session whose work a tab has come back with, so that it is not held twice."""
+    if (connection := _departed.get(owner)) and connection.closing:
+        connection.closing.cancel()
+        _close(connection)
+
+
 def _on_disconnect(connection: Connection) -> None:
     connection.visitor.analysis.memo.clear()
     patience = st.get_option("server.disconnectedSessionTTL") - HEAD_START
     connection.closing = threading.Timer(patience, _close, [connection])
     connection.closing.daemon = True
     connection.closing.start()
+    _departed[connection.visitor.tab_copy.owner] = connection
 
 
 @st.cache_resource(scope="session", on_release=_on_disconnect, show_spinner=False)

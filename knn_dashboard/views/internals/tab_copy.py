@@ -5,6 +5,7 @@ from typing import Any
 from knn_core.messages import tr
 from knn_dashboard.state.packing import Parcel
 from knn_dashboard.state.tab_copy import Loss, Offer, TabCopy
+from knn_dashboard.views.internals.departures import close_early
 from knn_dashboard.views.internals.server import serve
 from knn_dashboard.views.internals.shell import component
 
@@ -18,7 +19,9 @@ def receive(copy: TabCopy) -> None:
         on_lacks_change=lambda: None,
     )
     if events.get("offer"):
-        copy.take(Offer(**events["offer"]))
+        offer = Offer(**events["offer"])
+        close_early(offer.owner)
+        copy.take(offer)
     if events.get("lacks"):
         copy.send_all_again()
 
