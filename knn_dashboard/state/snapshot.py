@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 
 from knn_core import Workspace
@@ -57,6 +58,14 @@ class Snapshot:
     def of_sample(cls, name: str) -> Self:
         workspace = Workspace.of_sample(name).settled()
         return cls(workspace, Origin(SAMPLES[name].title, workspace.training, sample=name))
+
+    @property
+    def has_own_queries(self) -> bool:
+        """Whether the queries are the visitor's, and not the page's or a sample's."""
+        sample = SAMPLES.get(self.training_origin.sample or "")
+        if sample and not (self.query_origin or self.supplied):
+            return not np.array_equal(self.workspace.queries, sample.queries())
+        return self.supplied is None
 
     def with_workspace(self, **fields: Any) -> Self:
         if "training" in fields:

@@ -159,9 +159,6 @@ def _asked_by_queries(snapshot: Snapshot) -> Snapshot:
 def _with_fitting_queries(snapshot: Snapshot, before: Snapshot) -> Snapshot:
     """A new training table keeps the queries that the visitor gave, if they fit it."""
     queries, origin = before.workspace.queries, before.query_origin
-    sample = before.training_origin.sample
-    is_the_samples = sample and np.array_equal(queries, SAMPLES[sample].queries())
-    is_theirs = not before.supplied and not is_the_samples
     snapshot = replace(snapshot, query_origin=origin)
     if origin and origin.upload and not before.has_edits("queries"):
         with suppress(KNNError):  # an unedited file is read again, in the light of the new table
@@ -171,7 +168,7 @@ def _with_fitting_queries(snapshot: Snapshot, before: Snapshot) -> Snapshot:
     features = [c.name for c in asked.workspace.columns() if c.role is Role.FEATURE]
     found = np.mean([finder.find(name) is not None for name in features] or [False])
     # A file that lacks a few features is still meant for this table. Typed rows are left over.
-    if is_theirs and len(queries) and found >= (0.5 if origin else 1):
+    if before.has_own_queries and len(queries) and found >= (0.5 if origin else 1):
         return asked
     without = snapshot.with_workspace(queries=snapshot.workspace.training.iloc[:0])
     return with_supplied_queries(replace(without, query_origin=None))

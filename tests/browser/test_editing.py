@@ -34,6 +34,11 @@ def test_a_paste_that_is_too_wide_is_refused_and_not_cut(app):
     expect(app["undo"].locator("button:visible")).to_be_disabled()
 
 
+def test_queries_pasted_with_their_names_replace_the_samples(app):
+    paste_in_grid(app, "query_table", "color intensity\talcohol\n5\t13.3\n")
+    assert app.answers() == ["Pinot Noir"]
+
+
 def test_a_double_click_drops_one_column(app):
     app.upload("training_upload", clusters(20, 4))
     app.press("table_menu")

@@ -109,19 +109,19 @@ def grid(
 
 def _catch_pasted_tables(key: str, table: str, frame: pd.DataFrame) -> None:
     work, catcher = current_work(), f"unseen_paste_{key}"
+    is_empty = len(frame) < SHORT_TABLE and bool(frame.isna().all(axis=None))
 
     def take() -> None:
-        text = st.session_state[catcher].get("pasted")
-        if text:
+        if (text := st.session_state[catcher].get("pasted")) is None:
+            return
+        if is_empty or (table == "queries" and not work.now.has_own_queries):
             sources.queue_paste(work, table, text)
-        elif text is not None:
+        else:
             raise KNNError(
                 "Nothing was pasted, as those cells have column names or too many columns. "
                 "Copy just the rows to add, or use “Or paste cells” to replace the table."
             )
 
-    is_made_up = table == "queries" and work.now.supplied is not None
-    is_empty = is_made_up or (len(frame) < SHORT_TABLE and bool(frame.isna().all(axis=None)))
     data = {"grid": key, "columns": list(frame.columns), "isEmpty": is_empty}
     component("paste")(key=catcher, data=data, on_pasted_change=action(take))
 

@@ -12,18 +12,26 @@ function isWholeTable(text, { columns, isEmpty }) {
   const cells = firstCells(text).map((cell) => cell.trim().toLowerCase());
   if (cells.length < 2) return false;
   const names = columns.map((name) => name.toLowerCase());
-  return isEmpty || cells.length > names.length || cells.every((cell) => names.includes(cell));
+  const named = cells.filter((cell) => Number.isNaN(Number(cell)) && names.includes(cell));
+  return isEmpty || cells.length > names.length || new Set(named).size >= 2;
 }
 
-export default function ({ parentElement: holder, data, setTriggerValue }) {
-  Object.assign(holder, { data, send: setTriggerValue });
-  holder.onPaste ??= (event) => {
-    const text = event.clipboardData.getData("text/plain");
-    const isInGrid = document.activeElement?.closest(`.st-key-${holder.data.grid} canvas`);
-    if (!isInGrid || !isWholeTable(text, holder.data)) return;
-    event.stopImmediatePropagation();
-    holder.send("pasted", holder.data.isEmpty ? text : "");
-  };
-  addEventListener("paste", holder.onPaste, true);
-  return () => removeEventListener("paste", holder.onPaste, true);
+function onPaste(event) {
+  const text = event.clipboardData.getData("text/plain");
+  for (const [key, grid] of window.knnGrids) {
+    if (document.activeElement?.closest(`.st-key-${key} canvas`) && isWholeTable(text, grid)) {
+      event.stopImmediatePropagation();
+      grid.send("pasted", text);
+    }
+  }
+}
+
+// The first listener to be added is the first to hear. So the page starts one before any grid
+// exists, with no data, and each grid then says what it holds.
+export default function ({ data, setTriggerValue }) {
+  if (!window.knnGrids) {
+    window.knnGrids = new Map();
+    addEventListener("paste", onPaste, true);
+  }
+  if (data?.grid) window.knnGrids.set(data.grid, { ...data, send: setTriggerValue });
 }
