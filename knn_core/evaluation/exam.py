@@ -21,6 +21,7 @@ from knn_core.table.dataset import Dataset, as_frame
 from knn_core.table.fit import Fit
 from knn_core.table.folds import Fold, standard_folds
 from knn_core.table.held_out import CrossFitted
+from knn_core.table.lesson import Lesson
 from knn_core.table.ranges import Ranges
 from knn_core.table.roles import NameFinder
 from knn_core.table.tasks import Classification, Trial
@@ -82,6 +83,7 @@ class Exam:
             return self._score_table(self._test, chosen[0])
 
         trials: list[Callable[[], Trial]] = []
+        lessons: dict[int, Lesson | None] = {}
 
         def predict(number: int) -> Outcome:
             fold, model = self.folds[number], TableModel.from_settings(chosen[number])
@@ -90,6 +92,7 @@ class Exam:
             model.fitted = (
                 fitted[number] if fitted else Fit.of(dataset.only(fold.train), model.settings.space)
             )
+            lessons[number] = model.fitted.lesson
             if len(self.folds) == 1:
                 trials.append(model.trial)
             return model.vote(model.fitted.space.points(dataset.values(fold.test)))
@@ -110,8 +113,8 @@ class Exam:
             notices=self._notices,
             is_flattered=bool(self._notices) and not self._is_standard,
             folds=tuple(
-                ScoredFold(fold.train, len(fold.test), own)
-                for fold, own in zip(self.folds, chosen, strict=True)
+                ScoredFold(fold.train, len(fold.test), chosen[number], lessons[number])
+                for number, fold in enumerate(self.folds)
             ),
         )
 
@@ -199,7 +202,7 @@ class Exam:
             independent_rows=len(rows),
             notices=(*notices, *overlap),
             is_flattered=bool(overlap),
-            folds=(ScoredFold(dataset.shuffled, len(rows), settings),),
+            folds=(ScoredFold(dataset.shuffled, len(rows), settings, model.fitted.lesson),),
         )
 
 

@@ -13,6 +13,7 @@ from knn_core.estimators import r_squared
 from knn_core.evaluation.cutoffs import Counts, Cutoffs
 from knn_core.messages import Message
 from knn_core.table import Settings
+from knn_core.table.lesson import Lesson
 from knn_core.table.tasks import Score
 from knn_core.table.tasks.class_scores import ACCURACY, BALANCED_ACCURACY, Roc, roc
 from knn_core.table.tasks.regression import RMSE
@@ -34,6 +35,7 @@ class ScoredFold(NamedTuple):
     train: Integers  # positions among the dataset's voting rows
     scored: int  # how many rows it answered; the folds' rows follow one another
     settings: Settings
+    lesson: Lesson | None
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from knn_core.table.fit import Fit, learn_space
 from knn_core.table.folds import Fold
 from knn_core.table.held_out import MOST_NEIGHBORS
 from knn_core.table.leaving_out import LeavingOut
+from knn_core.table.tasks.class_scores import AUC, BALANCED_ACCURACY
 
 # For each way of weighting, the values of k to try. Fading votes need more seats, and the score
 # changes slowly with k, so finer steps would only fit noise.
@@ -46,7 +47,7 @@ class Choice(NamedTuple):
 
 
 def try_settings(dataset: Dataset, start: Settings, rows: Integers) -> dict[Choice, float]:
-    """The mean loss of each choice, the simplest first. It looks at these rows alone."""
+    """Each choice's loss on these rows alone, the simplest first. Guessing has a loss of 1."""
     part = dataset.only(rows[: min(MOST_VOTERS, max(MOST_CELLS // len(dataset.features), 2000))])
     if not np.ptp(part.groups.ids):
         return {}
@@ -98,8 +99,8 @@ def _are_alike(numbers: list[Floats]) -> bool:
 
 
 def _taught_by(dataset: Dataset, settings: Settings, fold: Fold) -> Fit:
-    """Every row votes, in a space that was learnt without the fold's held-out rows."""
-    space = learn_space(dataset.only(fold.train), settings.space, is_rough=True)
+    """Every row votes, in a space that was learnt without the held-out rows' labels."""
+    space = learn_space(dataset, settings.space, teachers=fold.train)
     return Fit.placed(dataset, settings.space, space)
 
 
@@ -126,22 +127,34 @@ def _losses(fit: Fit, settings: Settings, rows: Integers) -> dict[Choice, float]
         if k <= max(leaving.largest_k * 2 // 3, 1) and (can_centre or weights != "centered")
     ]
 
-    def losses(neighbors: Neighbors, absent: Integers) -> tuple[Array]:
-        outcomes = (voters[each.weights].vote(neighbors, each.k, absent) for each in choices)
-        return (
-            np.array([dataset.task.losses(each, dataset.labels[absent]) for each in outcomes]).T,
-        )
+    score = dataset.task.headline(settings.voting)
 
-    (by_row,) = leaving.measure(rows, max(choice.k for choice in choices), losses)
-    means = np.average(by_row, axis=0, weights=_importance(dataset, rows, settings))
-    return dict(zip(choices, means.tolist(), strict=True))
+    def measure(neighbors: Neighbors, absent: Integers) -> tuple[Array, Array]:
+        outcomes = [voters[each.weights].vote(neighbors, each.k, absent) for each in choices]
+        errors = [dataset.task.losses(each, dataset.labels[absent]) for each in outcomes]
+        return np.transpose(errors), np.transpose([score.reads(each) for each in outcomes])
+
+    errors, readings = leaving.measure(rows, max(choice.k for choice in choices), measure)
+    truth = dataset.labels[rows]
+    losses = _against_guessing(errors, truth, dataset, is_balanced=bool(settings.class_weight))
+    # Squared error alone hardly feels a rare class, so half of the loss goes to one that does.
+    if score is AUC:
+        misranked = np.array([1 - AUC.of(shares, truth) for shares in readings.T])
+        losses = (losses + misranked / 0.5) / 2
+    elif score is BALANCED_ACCURACY:
+        losses = (losses + _against_guessing(errors, truth, dataset, is_balanced=True)) / 2
+    return dict(zip(choices, losses.tolist(), strict=True))
 
 
-def _importance(dataset: Dataset, rows: Integers, settings: Settings) -> Floats | None:
-    """Each class counts as it does in the table, or all alike if the votes are balanced."""
+def _against_guessing(errors: Floats, truth: Array, dataset: Dataset, is_balanced: bool) -> Floats:
+    """Each choice's mean squared error, as a share of that from always guessing the same.
+
+    The classes count as they do in the whole table, or if `is_balanced` all alike.
+    """
     if dataset.classes is None:
-        return None
-    labels = dataset.labels[rows]
-    sizes = 1 if settings.class_weight else np.bincount(dataset.labels)[labels]
-    importance: Floats = sizes / np.bincount(labels)[labels]
-    return importance
+        in_variances: Floats = errors.mean(axis=0)
+        return in_variances
+    sizes = np.bincount(dataset.labels)
+    shares = (sizes > 0) / np.count_nonzero(sizes) if is_balanced else sizes / sizes.sum()
+    means: Floats = np.average(errors, axis=0, weights=shares[truth] / np.bincount(truth)[truth])
+    return means / (float(1 - shares @ shares) or 1)

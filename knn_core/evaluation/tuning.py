@@ -11,7 +11,9 @@ from knn_core.evaluation.exam import Exam, Split
 from knn_core.evaluation.scores import Evaluation
 from knn_core.evaluation.searching import Choice, pooled, try_settings
 from knn_core.table import Settings, TableModel
+from knn_core.table.dataset import Dataset
 from knn_core.table.folds import Fold
+from knn_core.table.lesson import FoldLesson, row_keys
 from knn_core.threads import one_blas_thread
 
 MOST_SEARCHES = 5
@@ -40,6 +42,22 @@ class Tuning:
         """The settings that differ, each as (old, new)."""
         old, new = vars(self.before.settings), vars(self.settings)
         return {name: (old[name], new[name]) for name in old if old[name] != new[name]}
+
+    def model(self, dataset: Dataset) -> TableModel:
+        """A model with these settings, fitted on the dataset that was tuned on.
+
+        It takes over what was learnt in each fold, which its ranges and verdicts will need.
+        """
+        model, folds = TableModel.from_settings(self.settings).fit(dataset), self.after.folds
+        if (lesson := model.fitted.lesson) and len(folds) > 1 and all(f.lesson for f in folds):
+            keys = row_keys(dataset)[dataset.rows.searchsorted(self.after.rows)]
+            unseen = np.split(keys, np.cumsum([fold.scored for fold in folds])[:-1])
+            lesson.folds[:] = [
+                FoldLesson(fold.lesson, rows)
+                for fold, rows in zip(folds, unseen, strict=True)
+                if fold.lesson
+            ]
+        return model
 
 
 def tune(model: TableModel, *, test: Any = None, split: Split | None = None) -> Tuning:
@@ -91,12 +109,10 @@ def _best(losses: dict[Choice, float], model: TableModel) -> Settings:
 
 def _with_allowance(losses: dict[Choice, float], model: TableModel) -> dict[Choice, float]:
     """The losses, with the learnt distance's as they are likely to be once it has every row."""
-    dataset, chance = model.dataset, 1.0  # a number's loss is in units of its variance
-    if dataset.classes:
-        shares = np.bincount(dataset.labels) / len(dataset.labels)
-        chance = 1 - (1 / len(shares) if model.settings.class_weight else float(shares @ shares))
-    skill = max(1 - min(losses.values()) / chance, 0) if chance else 0
-    kept = 1 - MOST_ALLOWANCE * skill * min(len(dataset.features) / MANY_FEATURES, 1)
+    features = model.dataset.features
+    width = MANY_FEATURES if any(feature.contents for feature in features) else len(features)
+    skill = max(1 - min(losses.values()), 0)
+    kept = 1 - MOST_ALLOWANCE * skill * min(width / MANY_FEATURES, 1)
     return {
         choice: loss * kept if choice.metric == "learned" else loss
         for choice, loss in losses.items()

@@ -11,5 +11,6 @@ def explain_scored(model: TableModel, evaluation: Evaluation, place: int) -> Exp
     """`place` counts among the evaluation's rows. The model of that row's fold is fitted again."""
     ends = np.cumsum([fold.scored for fold in evaluation.folds])
     fold = evaluation.folds[int(ends.searchsorted(place, side="right"))]
-    voters = TableModel.from_settings(fold.settings).fit(model.dataset.only(fold.train))
+    part = model.dataset.only(fold.train)
+    voters = TableModel.from_settings(fold.settings).fit(part, lesson=fold.lesson)
     return explain(voters, evaluation.source.iloc[[evaluation.rows[place]]])

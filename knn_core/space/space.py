@@ -38,7 +38,7 @@ class Training(NamedTuple):
     labels: Array  # class codes, which are integers; or numbers to predict, which are floats
     groups: Integers | None = None  # rows of one group say nothing about each other
     coordinates: int = 0  # how many of the last numbers are a vector's, and share one scale
-    is_rough: bool = False  # whether quick learning will do, as it does for comparing settings
+    teachers: Integers | None = None  # for a quick trial, the only rows whose labels may be used
     known: "LearntMap | None" = None  # learnt earlier, and to be used as it is
     contents: Mapping[int, Contents] = {}  # by position, the features that are texts or vectors
 

@@ -1,5 +1,6 @@
 """A training table, sorted out into features and labels."""
 
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -114,7 +115,10 @@ class Dataset:
     def only(self, rows: Integers) -> Self:
         """The same table, in which only these of the voting rows vote."""
         rows = np.sort(rows)
-        features = [replace(feature, values=feature.values[rows]) for feature in self.features]
+        features = [  # `contents` keeps what it last learnt, which differs from part to part
+            replace(feature, values=feature.values[rows], contents=copy(feature.contents))
+            for feature in self.features
+        ]
         return replace(self, rows=self.rows[rows], labels=self.labels[rows], features=features)
 
     @property

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
+from knn_core.arrays import Integers
 from knn_core.space import Space, SpaceSettings, Training, space_named
 from knn_core.space.encoded import Encoded
 from knn_core.table.dataset import Dataset
@@ -57,7 +58,10 @@ class Fit:
 
 
 def learn_space(
-    dataset: Dataset, settings: SpaceSettings, lesson: Lesson | None = None, is_rough: bool = False
+    dataset: Dataset,
+    settings: SpaceSettings,
+    lesson: Lesson | None = None,
+    teachers: Integers | None = None,
 ) -> Space:
     """The space for a dataset's voting rows; with a lesson, that is what it knows of the labels."""
     kind, values = space_named(settings.metric, settings.p), dataset.values()
@@ -68,7 +72,7 @@ def learn_space(
         dataset.column_weights(settings),
         dataset.labels,
         groups=dataset.groups.ids if kind.learns_from_labels and not lesson else None,
-        is_rough=is_rough,
+        teachers=teachers,
         known=lesson.map_for(dataset) if lesson else None,
         contents={n: each.contents for n, each in enumerate(dataset.features) if each.contents},
     )

@@ -89,7 +89,10 @@ class Groups:
 def standard_folds(dataset: "Dataset", k: int = 1) -> list[Fold]:
     """The folds on which a table is scored. A large table has only some of its rows scored."""
     rows = len(dataset.rows)
-    count = 5 if rows * len(dataset.features) > SMALL_TABLE_CELLS else 10
+    has_contents = any(
+        feature.contents for feature in dataset.features
+    )  # as costly as many columns
+    count = 5 if has_contents or rows * len(dataset.features) > SMALL_TABLE_CELLS else 10
     folds = dataset.groups.folds(dataset, count)
     if k > min(len(fold.train) for fold in folds):  # smaller folds leave more rows to vote
         folds = dataset.groups.folds(dataset, 50)

@@ -6,6 +6,7 @@ The k curve and the verdicts' record both ask these, so one search serves them a
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
@@ -17,6 +18,7 @@ from knn_core.search import KeptSearch, Neighbors
 from knn_core.table.folds import Fold, standard_folds
 from knn_core.table.leaving_out import LeavingOut
 from knn_core.table.lesson import FoldLesson, row_keys
+from knn_core.table.tasks import Trial
 from knn_core.voting import Voters, VotingSettings
 
 if TYPE_CHECKING:
@@ -40,6 +42,23 @@ class HeldOut(ABC):
     def truth(self) -> Array:
         labels: Array = np.take(self.fit.dataset.labels, self.rows)
         return labels
+
+    def trial(self, settings: VotingSettings) -> Trial:
+        """Every row's answer. The last is kept, since each batch's ranges and verdicts ask."""
+        if not (k := min(settings.k, self.largest_k)):
+            return Trial(None, self.truth[:0])
+        if (trial := self._last_trial.get(settings)) is None:
+            arrays = self.measure(
+                settings, k, lambda voters, near, absent: voters.vote(near, k, absent).brief()
+            )
+            trial = Trial(self.fit.voters.outcome(*arrays), self.truth)
+            self._last_trial.clear()
+            self._last_trial[settings] = trial
+        return trial
+
+    @cached_property
+    def _last_trial(self) -> dict[VotingSettings, Trial]:
+        return {}
 
     @abstractmethod
     def measure(self, settings: VotingSettings, depth: int, measure: Measure) -> tuple[Array, ...]:

@@ -134,13 +134,7 @@ class TableModel:
 
     def trial(self) -> Trial:
         """What this model answers for training rows that are held out."""
-        held_out, voters = self.fitted.held_out, self.voters
-        if not (k := min(self.settings.k, held_out.largest_k)):
-            return Trial(None, self.dataset.labels[:0])
-        arrays = held_out.measure(
-            self.settings, k, lambda voters, near, absent: voters.vote(near, k, absent).brief()
-        )
-        return Trial(voters.outcome(*arrays), held_out.truth)
+        return self.fitted.held_out.trial(self.settings.voting)
 
     def beats_guessing(self) -> bool:
         """False if held-out rows show it to be no better than always guessing the same."""

@@ -175,7 +175,7 @@ def evaluate(options: Namespace) -> None:
     with progress_bar(Message("Tuning") if options.tune else Message("Scoring")):
         tuning = knn_core.tune(model, **held_out) if options.tune else None
         if tuning and tuning.helps:
-            model, result = TableModel.from_settings(tuning.settings).fit(dataset), tuning.after
+            model, result = tuning.model(dataset), tuning.after
         else:
             result = tuning.before if tuning else knn_core.evaluate(model, **held_out)
         audit = Audit.of(model, result)

@@ -218,6 +218,8 @@ class Analysis:
             self.memo.clear()
         tuning = tune(self._model_to_score(test), test=test, split=split)
         if tuning.helps:
+            if lesson := tuning.model(self.dataset()).fitted.lesson:
+                self._kept_lesson = KeptLesson(self.work.now.training_origin, lesson)
             self.work.take_tuning(tuning.settings)
         self.work.tuning = self._tuning_inputs(), tuning
 

@@ -24,10 +24,6 @@ def show(analysis: Analysis) -> None:
                 tr("Tune for me"),
                 key="tune",
                 icon=":material/auto_fix_high:",
-                help=tr(
-                    "Tries values of k, ways to vote and distances, among them one that is learnt "
-                    "from your labels."
-                ),
                 width="stretch",
                 on_click=action(ask, analysis),
             )

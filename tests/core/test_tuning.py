@@ -5,7 +5,7 @@ import pytest
 
 from knn_core import TableModel, Workspace, evaluate, k_curve, progress, tune
 from knn_core.explanation import TrackRecord
-from tests.tables import clusters, loans
+from tests.tables import clusters, houses, loans
 
 
 def wide_noise(seed):
@@ -53,6 +53,16 @@ def test_a_rare_class_gets_many_voters_and_a_better_auc():
     tuning = tune(TableModel("loan").fit(loans(1200)))
     assert tuning.settings.k >= 80
     assert tuning.after.scores["auc"] > tuning.before.scores["auc"] + 0.08
+
+
+def test_the_tuned_model_takes_over_the_folds_and_answers_as_a_new_one_would():
+    frame = houses(120).assign(**{f"noise {n}": houses(120, n)["age"] for n in range(1, 9)})
+    model = TableModel("price").fit(frame)
+    tuning = tune(model)
+    tuned = tuning.model(model.dataset)
+    assert len(tuned.fitted.lesson.folds) == 10
+    fresh = TableModel.from_settings(tuning.settings).fit(frame)
+    assert tuned.predict(frame[:9]).equals(fresh.predict(frame[:9]))
 
 
 def test_progress_rises_to_the_end():

@@ -36,7 +36,10 @@ def learn_map(training: Training) -> LearntMap:
     from scipy.sparse import block_diag
 
     features = [*training.numbers, *training.codes]
-    rows = column_fingerprints([*features, training.labels]).argsort(kind="stable")[:MOST_ROWS]
+    rows = column_fingerprints([*features, training.labels]).argsort(kind="stable")
+    if training.teachers is not None:
+        rows = rows[np.isin(rows, training.teachers)]
+    rows = rows[:MOST_ROWS]
     values = [column[rows] for column in features]
     pieces = _cut(values, training)
     blocks = [
@@ -54,7 +57,7 @@ def learn_map(training: Training) -> LearntMap:
     groups = rows if training.groups is None else training.groups[rows]
     examples = Examples(inputs - inputs.mean(axis=0), columns, _labels(training, rows), groups)
     with one_blas_thread():
-        positions = anchor_inputs @ _directions(examples, training.is_rough)
+        positions = anchor_inputs @ _directions(examples, is_rough=training.teachers is not None)
     return _weighted(LearntMap(pieces, positions), training.weights, mix)
 
 
