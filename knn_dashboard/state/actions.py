@@ -125,14 +125,18 @@ def do_without_label(work: Work) -> None:
 def group_by(work: Work, name: str | None) -> None:
     """Make one column the group, or none. The old group goes back to what it was before."""
     now, settings = work.now, work.settings
-    for column in now.workspace.columns():
-        if column.role is Role.GROUP:
-            guess = now.workspace.guesses[column.name].role
-            role = now.role_before_grouping.get(column.name, guess)
-            settings = settings.with_role(column.name, Role.ID if role == Role.GROUP else role)
-    earlier = {}
+    for old in (column.name for column in now.workspace.columns() if column.role is Role.GROUP):
+        role = now.role_before_grouping.get(old, now.workspace.guesses[old].role)
+        if role == Role.GROUP:
+            settings = settings.with_role(old, Role.ID)
+        elif old in now.role_before_grouping:
+            settings = settings.with_role(old, role)
+        else:  # its guess comes back into force
+            settings = replace(
+                settings, roles={n: r for n, r in settings.roles.items() if n != old}
+            )
+    earlier = {c.name: c.role for c in now.workspace.columns() if c.name == name and c.is_chosen}
     if name is not None:
-        earlier = {c.name: c.role for c in now.workspace.columns() if c.name == name}
         settings = settings.with_role(name, Role.GROUP)
     snapshot = _with_settings(replace(now, role_before_grouping=earlier), settings)
     work.go_to(Message("Take back the change of group"), snapshot)

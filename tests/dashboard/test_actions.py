@@ -107,10 +107,11 @@ def test_a_word_leaves_an_id_an_id_and_is_another_class_of_the_label(work):
 def test_a_cleared_group_is_what_it_was(work, role):
     if role:
         actions.set_roles(work, {"port": role})
+    before = choices(work)
     actions.group_by(work, "port")
     assert choices(work)["port"][0] == "group"
     actions.group_by(work, None)
-    assert choices(work)["port"][0] == (role or "feature")
+    assert choices(work) == before
 
 
 def test_another_reading_keeps_the_choices_and_asks_before_edits_go(work):

@@ -33,7 +33,11 @@ def _which_label(analysis: Analysis) -> None:
     with st.container(
         key="bar_question", horizontal=True, vertical_alignment="center", gap="xsmall"
     ):
-        st.markdown(tr("Which column do you want to predict?"), width="content")
+        st.markdown(
+            tr("Which column do you want to predict?"),
+            width="content",
+            help=tr("For another, use Label column in the sidebar."),
+        )
         for place, name in enumerate((label.name, *label.rivals)):
             st.button(
                 code_span(name),
@@ -46,7 +50,6 @@ def _which_label(analysis: Analysis) -> None:
             key="no_label",
             on_click=action(actions.do_without_label, analysis.work),
         )
-        st.caption(tr("For another, use Label column in the sidebar."), width="content")
 
 
 def _suggest_distance(analysis: Analysis) -> None:

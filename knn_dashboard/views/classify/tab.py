@@ -6,9 +6,11 @@ import streamlit as st
 
 from knn_core.messages import Message, joined, plural, quoted, tr
 from knn_dashboard.state.analysis import Analysis
+from knn_dashboard.state.work import Work
 from knn_dashboard.views.classify import (
     map_panel,
     neighbors,
+    notes,
     predictions,
     questions,
     similar,
@@ -48,7 +50,9 @@ def show(analysis: Analysis) -> None:
         with st.container(key="bar_status", horizontal=True, vertical_alignment="center"):
             with st.container(key="settings_line"):
                 caption(_settings_line(analysis))
+            notes.show(analysis)
             undo_button()
+        _say_if_undo_has_forgotten(analysis.work)
         questions.show(analysis)
         with ignoring_errors(), progress_bar(PREDICTING):
             analysis.predictions()
@@ -120,13 +124,22 @@ def _lower_panel(analysis: Analysis, lookahead: Lookahead, folded: list[str]) ->
     )
     bar.space("stretch")
     if panel == "training":
-        tables.training(analysis, bar)
+        tables.training(analysis, bar, most_rows=7)
     elif panel == "queries":
         tables.queries(analysis, most_rows=7)
     else:
         neighbors.show(analysis, lookahead, bar)
-    if panel != "training":
-        tables.training_notices(analysis)
+
+
+def _say_if_undo_has_forgotten(work: Work) -> None:
+    if work.has_forgotten:
+        caption(
+            plural(
+                "As the table is large, Undo can now take back only {count} step.",
+                "As the table is large, Undo can now take back only {count} steps.",
+                len(work.steps),
+            )
+        )
 
 
 def _settings_line(analysis: Analysis) -> Message:

@@ -1,7 +1,5 @@
 """The two editable tables: the queries and the training data."""
 
-from collections.abc import Sequence
-
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
@@ -12,24 +10,17 @@ from knn_dashboard.state import actions
 from knn_dashboard.state.analysis import Analysis
 from knn_dashboard.state.snapshot import Supplied
 from knn_dashboard.state.work import Work
-from knn_dashboard.views.columns import codes
 from knn_dashboard.views.internals.grid import Edit, grid
-from knn_dashboard.views.messages import caption, ignoring_errors, markdown
+from knn_dashboard.views.messages import caption, ignoring_errors
 from knn_dashboard.views.widgets import action, download_button, title_bar, uploader
-
-MOST_NOTICES = 20
 
 
 def query_source(analysis: Analysis, *, is_folded: bool) -> None:
     """The heading, with the ways to get other queries."""
-    work = analysis.work
     with title_bar(tr("Query rows"), "queries"):
         with st.container(key="query_source", width="content"):
             _other_queries(analysis, is_folded=is_folded)
         uploader(tr("Upload query rows"), "query_upload", "queries", is_small=True)
-    reading = work.now.query_origin and work.now.query_origin.reading
-    if reading and reading.notices:
-        _notices(reading.notices, "query notices")
 
 
 def _other_queries(analysis: Analysis, *, is_folded: bool) -> None:
@@ -66,7 +57,7 @@ def queries(analysis: Analysis, most_rows: int = 4) -> None:
         caption(Message("These are the training rows that have no label."))
 
 
-def training(analysis: Analysis, bar: DeltaGenerator) -> None:
+def training(analysis: Analysis, bar: DeltaGenerator, most_rows: int = 10) -> None:
     work = analysis.work
     menu = bar.popover(tr("More"), type="tertiary", key="table_menu", on_change="rerun")
     if menu.open:
@@ -78,41 +69,10 @@ def training(analysis: Analysis, bar: DeltaGenerator) -> None:
         "training",
         frame,
         lambda edit: actions.edit_training(work, edit.frame),
-        10,
+        most_rows,
     )
-    training_notices(analysis)
-
-
-def training_notices(analysis: Analysis) -> None:
-    work = analysis.work
-    if work.has_forgotten:
-        caption(
-            plural(
-                "As the table is large, Undo can now take back only {count} step.",
-                "As the table is large, Undo can now take back only {count} steps.",
-                len(work.steps),
-            )
-        )
-    with _notices(analysis.notices(), "training notices"):
-        codes.show(analysis)
     if credit := work.workspace.sample and SAMPLES[work.workspace.sample].credit:
         caption(Message("Data: {credit}", credit=credit))
-
-
-def _notices(found: Sequence[str], key: str) -> DeltaGenerator:
-    """One notice is shown as it is; more are folded away. Returns the place that they are in."""
-    if len(found) < 2:
-        place = st.container()
-        for notice in found:
-            place.caption(markdown(notice))
-        return place
-    lines = [f"- {markdown(line)}" for line in found[:MOST_NOTICES]]
-    if len(found) > MOST_NOTICES:
-        lines.append("- …")
-    title = tr("{count:,} notes on how this table was read", count=len(found))
-    place = st.expander(title, key=key, type="compact")
-    place.caption("\n".join(lines))
-    return place
 
 
 def _table_menu(work: Work) -> None:
