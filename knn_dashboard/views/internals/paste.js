@@ -27,7 +27,7 @@ function onPaste(event) {
 }
 
 // The first listener to be added is the first to hear. So the page starts one before any grid
-// exists, with no data, and each grid then says what it holds.
+// exists, and each grid then says what it holds.
 export default function ({ data, setTriggerValue }) {
   if (!window.knnGrids) {
     window.knnGrids = new Map();

@@ -23,7 +23,7 @@ def show() -> None:
         "kNN Dashboard", _ICON, "wide", "collapsed" if st.context.is_embedded else "auto"
     )
     st.html(f"<style>{''.join(map(asset, STYLES))}</style>")
-    component("paste")(key="unseen_paste")
+    component("paste")(key="unseen_paste", data={"grid": None})
     # This serves the plotly package's own copy of plotly.js, so nothing comes from a CDN.
     served = declare_component("plotly", path=str(files("plotly") / "package_data"))
     component("plotly_loader")(
