@@ -167,6 +167,12 @@ class Dataset:
         ids = [column for column in self.columns if column.role in (Role.ID, Role.GROUP)]
         return min(ids, key=lambda column: column.role is not Role.ID).name if ids else None
 
+    @property
+    def naming_column(self) -> str | None:
+        """The id, or else a text that the rows are compared by."""
+        texts = (feature.name for feature in self.features if isinstance(feature, TextFeature))
+        return self.id_column or next(texts, None)
+
     @cached_property
     def shuffled(self) -> Integers:
         """The voting rows in an order that looks random, but depends on their content alone."""

@@ -1,5 +1,6 @@
 """Marks the words that two texts share, and cuts a long text down to where they are."""
 
+from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
 from typing import NamedTuple
@@ -8,9 +9,9 @@ import numpy as np
 
 from knn_core.arrays import Flags
 from knn_core.text.terms import located_words
-from knn_core.text.vectorizer import LONGEST_TEXT, TextVectorizer
+from knn_core.text.vectorizer import LONGEST_TEXT, TextVectorizer, damped, rarity
 
-MOST_MARKED = 12  # different words; more would mark half of a long text
+MOST_MARKED = 20  # different words; more would mark half of a long text
 TOO_COMMON = 0.4  # a word that so many of the texts have says little about any one
 ELLIPSIS = "…"
 
@@ -23,7 +24,7 @@ class Passage(NamedTuple):
 def shared_words(
     vectorizer: TextVectorizer, text: str, others: Sequence[str], length: int = 200
 ) -> list[Passage]:
-    """About `length` characters of `text`, with the rarest words that the others have marked.
+    """About `length` characters of `text`, with the telling words that the others have marked.
 
     >>> vectorizer = TextVectorizer.learn(["the corn harvest", "the bank", "the oil price"])
     >>> [(p.text, p.is_shared) for p in shared_words(vectorizer, "The corn is in", ["the CORN"])]
@@ -31,11 +32,9 @@ def shared_words(
     """
     text = " ".join(text[:LONGEST_TEXT].split())
     words = list(located_words(text))
-    theirs = {term for other in others for term, _ in located_words(other[:LONGEST_TEXT])}
-    common = sorted(theirs.intersection(term for term, _ in words))
-    prevalence = dict(zip(common, vectorizer.prevalence_of(common), strict=True))
-    telling = [term for term in common if prevalence[term] < TOO_COMMON]
-    marked = set(sorted(telling, key=prevalence.__getitem__)[:MOST_MARKED])
+    ours = Counter(term for term, _ in words)
+    theirs = Counter(term for other in others for term, _ in located_words(other[:LONGEST_TEXT]))
+    marked = _most_telling(vectorizer, ours, theirs)
     is_shared = np.zeros(len(text), bool)
     for term, place in words:
         if term in marked:
@@ -53,6 +52,16 @@ def shared_words(
     if window.stop < len(text):
         passages.append(Passage(ELLIPSIS, False))
     return passages
+
+
+def _most_telling(vectorizer: TextVectorizer, ours: Counter[str], theirs: Counter[str]) -> set[str]:
+    """The shared words that add most to the cosine: those that are rare, or often repeated."""
+    common = sorted(ours.keys() & theirs.keys())
+    prevalence = vectorizer.prevalence_of(common)
+    products = damped(np.array([ours[term] for term in common]))
+    products *= damped(np.array([theirs[term] for term in common])) * rarity(prevalence) ** 2
+    ranked = np.argsort(-products, kind="stable")
+    return {common[place] for place in ranked[prevalence[ranked] < TOO_COMMON][:MOST_MARKED]}
 
 
 def _best_start(text: str, is_shared: Flags, length: int) -> int:

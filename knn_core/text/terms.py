@@ -36,6 +36,8 @@ def terms_of(text: str, *, by_spelling: bool) -> list[str]:
     >>> terms_of("Hi!", by_spelling=True)
     ['hi', '~ h', '~hi', '~i ', '~ hi', '~hi ', '~ hi ', '!']
     """
+    if text.isascii() and text.isalpha() and not by_spelling:  # most pieces of English prose
+        return [text.lower()]
     terms: list[str] = []
     for unspaced, word, sign in _TOKEN.findall(folded(text)):
         if unspaced:

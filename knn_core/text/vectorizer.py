@@ -53,7 +53,7 @@ class TextVectorizer:
         kept = np.argsort(-texts_with_term, kind="stable")[:MOST_TERMS]
         vocabulary, prevalence = terms[kept], texts_with_term[kept] / len(sample)
         is_gram = np.array([term.startswith(GRAM_MARK) for term in vocabulary], bool)
-        term_weights = (1 - np.log(prevalence)) * np.where(is_gram, GRAM_WEIGHT, 1)
+        term_weights = rarity(prevalence) * np.where(is_gram, GRAM_WEIGHT, 1)
         directions = _leading_directions(_tf_idf(counts[:, kept], term_weights))
         return cls(by_spelling, vocabulary, prevalence, term_weights, directions)
 
@@ -78,9 +78,20 @@ class TextVectorizer:
         return vectors
 
     def prevalence_of(self, terms: Sequence[str]) -> Floats:
-        """0 for a term that is too rare to be in the vocabulary."""
-        with_unknown: Floats = np.append(self.prevalence, 0)
+        """A term that is not in the vocabulary is as rare as the rarest that is."""
+        with_unknown: Floats = np.append(self.prevalence, self.prevalence.min(initial=1))
         return with_unknown[self.vocabulary.get_indexer(pd.Index(terms, dtype=object))]
+
+
+def damped(counts: Array) -> Floats:
+    """Term frequency: the tenth use of a word says less than the first."""
+    frequencies: Floats = 1 + np.log(counts)
+    return frequencies
+
+
+def rarity(prevalence: Floats) -> Floats:
+    """Inverse document frequency."""
+    return 1 - np.log(prevalence)
 
 
 def _sample(texts: Sequence[str] | Array) -> Array:
@@ -127,9 +138,9 @@ def _tally(lists: list[list[str]], items: pd.Index | None = None) -> tuple["csr_
 
 
 def _tf_idf(counts: "csr_array", term_weights: Floats) -> "csr_array":
-    """weight = (1 + log count) * the term's weight, with each text scaled to length 1."""
+    """Each term's damped count times its weight, with each text scaled to length 1."""
     weights = counts.sorted_indices()  # sums then run in one order, whatever the batch
-    weights.data = (1 + np.log(weights.data)) * term_weights[weights.indices]
+    weights.data = damped(weights.data) * term_weights[weights.indices]
     lengths = np.sqrt(weights.power(2).sum(axis=1))
     weights.data /= np.repeat(lengths, np.diff(weights.indptr))
     return weights

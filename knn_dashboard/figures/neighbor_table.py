@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from knn_core.arrays import Floats
+from knn_core.arrays import Flags, Floats
 from knn_core.explanation import Explanation
 from knn_core.explanation.likeness import Likeness, Outlines
 from knn_core.explanation.sketch import Shades
@@ -65,7 +65,10 @@ class Lineup:
         names = [name for name in self.order if name not in in_form]
         features = [name for name in names if name in is_feature][:most_features]
         unused = [name for name in names if name not in is_feature][:most_unused]
-        columns = [*self._leading_columns(), *map(self._own_column, [*features, *unused])]
+        columns = [*self._leading_columns(), *map(self._own_column, features)]
+        for name in unused:
+            heading = tr("{column} (not used)", column=name)
+            columns.append(self._own_column(name)._replace(heading=heading))
         has_pictures = form is not None and form.kind is Kind.IMAGE
         if form and has_pictures:
             _, *others = columns  # side by side, the order says the rank
@@ -140,10 +143,7 @@ class Lineup:
 
     def _part_images(self) -> Column:
         parts = self._outlines.parts
-        images = [
-            {"drawing": pictures.drawing(each, pictures.DIFFERENCE), "color": pictures.DIFFERENCE}
-            for each in parts / (parts.max() or 1)
-        ]
+        images = [{"drawing": pictures.drawing(each, None)} for each in parts / (parts.max() or 1)]
         return Column(tr("where it differs"), tr("query"), images)
 
     def _lines(self, values: Floats) -> list[pictures.Line]:
@@ -176,7 +176,7 @@ def _brief(value: Any) -> str:
     return text if len(text) <= LONGEST_CELL else f"{text[:LONGEST_CELL]}…"
 
 
-def _distance_format(distances: Floats, is_seated: Any) -> str:
+def _distance_format(distances: Floats, is_seated: Flags) -> str:
     """Four decimals; or more digits, so that a row that missed does not seem to be tied."""
     last, missed = distances[is_seated].max(), distances[~is_seated].min(initial=float("inf"))
     formats = [f".{digits}g" for digits in range(5, 12)]

@@ -13,7 +13,6 @@ from knn_dashboard.figures.style import Figure, figure, literal, ticks, titled
 
 LARGEST_THUMBNAIL = 64  # pixels across
 MOST_TICKS = 7
-DIFFERENCE = "#e8590c"  # as the shading of a cell that differs
 
 
 class Line(NamedTuple):

@@ -136,7 +136,7 @@ class Analysis:
     def query_ids(self) -> pd.Series | None:
         """The queries' cells in the column that names the training rows, if they have it."""
         queries = self.queries()
-        place = queries.places.get(self.dataset().id_column or "")
+        place = queries.places.get(self.dataset().naming_column or "")
         return None if place is None else queries.frame.iloc[:, place]
 
     def chosen_row(self) -> int | None:

@@ -9,6 +9,8 @@ from knn_dashboard.figures.listing import Cell, marked_label
 from knn_dashboard.figures.style import Palette, shown
 from knn_dashboard.state.analysis import Analysis
 
+LONGEST_NAME = 40
+
 
 def palette_of(analysis: Analysis) -> Palette:
     """One palette for as long as the table and its label column stay the same."""
@@ -33,6 +35,12 @@ def row_name(analysis: Analysis, row: int) -> Message:
     """The same for a training row."""
     dataset = analysis.dataset()
     return _name(row, None if dataset.id_column is None else dataset.frame[dataset.id_column])
+
+
+def short_name(cell: Any) -> str:
+    """An id; or the opening of a text, to stand for it in a list."""
+    text = " ".join(shown(cell).split())
+    return text if len(text) <= LONGEST_NAME else f"{text[:LONGEST_NAME]}…"
 
 
 def _name(position: int, ids: pd.Series | None) -> Message:

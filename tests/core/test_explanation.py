@@ -239,3 +239,15 @@ def test_the_report_lists_each_querys_voters():
 def test_flips():
     found = flips(pd.Series(["a", "b"]), pd.Series(["a", "c", "d"]))
     assert found.to_dict("index") == {1: {"before": "b", "after": "c"}}
+
+
+def test_neighbours_show_every_column_with_those_that_matter_most_first():
+    table = clusters(90, columns=6, gap=0).assign(sold="2024-03-01")
+    table["m4"] += 3 * pd.factorize(table["kind"])[0]
+    model = TableModel("kind").fit(table)
+    for neighbors in (
+        explain(model, table[:1]).neighbors(),
+        report(model, table[:1])["neighbours"],
+    ):
+        own = list(neighbors.columns[neighbors.columns.get_loc("vote") + 1 :])
+        assert (own[0], own[-1], len(own)) == ("m4", "sold", 7)

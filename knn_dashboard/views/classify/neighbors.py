@@ -22,7 +22,7 @@ from knn_dashboard.views.widgets import action, pager
 
 MOST_FEATURES, MOST_UNUSED = 60, 30  # "All rows" has every column
 PAGE_CELLS = 200_000
-HEIGHT, LINES_HEIGHT = 262, 170
+HEIGHT = 262
 
 
 def title(analysis: Analysis) -> str:
@@ -56,9 +56,13 @@ def show(analysis: Analysis, lookahead: Lookahead, bar: DeltaGenerator) -> None:
         form = analysis.dataset().form
         if everyone:
             _all_rows(analysis, explanation)
-        else:
-            if form and form.kind is Kind.SERIES:
+        elif form and form.kind is Kind.SERIES:
+            left, right = st.columns([9, 11], gap="medium")
+            with left:
+                lookahead.show(_of_chosen_query)
+            with right:
                 lookahead.show(partial(_lines, form=form))
+        else:
             lookahead.show(_of_chosen_query)
     if explanation.absent is not None and analysis.dataset().has_label:
         caption(Message("With this row left out: {answer}", answer=explanation.sentence()))
@@ -97,7 +101,7 @@ def _of_chosen_query(analysis: Analysis) -> Panel:
 
 def _lines(analysis: Analysis, form: Form) -> Panel:
     description = tr("The query, as a thick line, over its neighbours")
-    return chart(lineup(analysis).lines(form), "neighbor_lines", description, LINES_HEIGHT)
+    return chart(lineup(analysis).lines(form), "neighbor_lines", description, HEIGHT)
 
 
 def _all_rows(analysis: Analysis, explanation: Explanation) -> None:

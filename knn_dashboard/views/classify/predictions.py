@@ -21,7 +21,7 @@ from knn_dashboard.figures.listing import Cell, Row
 from knn_dashboard.figures.style import shown
 from knn_dashboard.state import actions
 from knn_dashboard.state.analysis import Analysis
-from knn_dashboard.views.cells import label_cell, palette_of, query_name
+from knn_dashboard.views.cells import label_cell, palette_of, query_name, short_name
 from knn_dashboard.views.internals.components import Panel, listing
 from knn_dashboard.views.internals.lookahead import Lookahead
 from knn_dashboard.views.messages import (
@@ -60,7 +60,7 @@ def show(analysis: Analysis, lookahead: Lookahead) -> None:
         try:
             predictions = analysis.predictions()
         except MissingColumnsError as error:
-            _offer_to_do_without(analysis, error)
+            offer_to_do_without(analysis, error)
             return
         if predictions.empty:
             st.info(tr("Type a query, or upload some."))
@@ -71,12 +71,15 @@ def show(analysis: Analysis, lookahead: Lookahead) -> None:
         _verdict(analysis, predictions)
 
 
-def _offer_to_do_without(analysis: Analysis, error: MissingColumnsError) -> None:
+def offer_to_do_without(analysis: Analysis, error: MissingColumnsError) -> None:
     st.warning(markdown(error.message))
     if len(error.columns) < len(analysis.dataset().features):
         roles = dict.fromkeys(error.columns, Role.IGNORED)
+        offer = plural("Classify without it", "Classify without them", len(roles))
+        if not analysis.work.settings.has_label:
+            offer = plural("Compare without it", "Compare without them", len(roles))
         st.button(
-            plural("Classify without it", "Classify without them", len(roles)).render(),
+            offer.render(),
             key="do_without",
             on_click=action(actions.set_roles, analysis.work, roles),
         )
@@ -177,7 +180,7 @@ def _listing(analysis: Analysis, view: str, first: int) -> Panel:
     earlier = flips["before"][flips.index.isin(positions)].to_dict() if len(flips) else {}
     rows = [
         Row(
-            [shown(name), *_cells(analysis, answer, earlier.get(position))],
+            [short_name(name), *_cells(analysis, answer, earlier.get(position))],
             "chosen" if position == chosen else "",
             position,
         )
@@ -186,7 +189,7 @@ def _listing(analysis: Analysis, view: str, first: int) -> Panel:
         )
     ]
     columns = [
-        tr("query") if ids is None else str(dataset.id_column),
+        tr("query") if ids is None else str(dataset.naming_column),
         tr("prediction"),
         tr("vote") if dataset.classes else tr("90% range"),
         tr("verdict"),

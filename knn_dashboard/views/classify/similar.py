@@ -5,12 +5,14 @@ from collections.abc import Callable
 import pandas as pd
 import streamlit as st
 
+from knn_core.errors import MissingColumnsError
 from knn_core.messages import Message, tr
 from knn_core.table.similar import pairs_for, pairs_within
 from knn_core.writing import to_csv
-from knn_dashboard.figures.style import shown
 from knn_dashboard.report import SimilarRowsReport
 from knn_dashboard.state.analysis import Analysis
+from knn_dashboard.views.cells import short_name
+from knn_dashboard.views.classify.predictions import offer_to_do_without
 from knn_dashboard.views.messages import caption, showing_errors
 from knn_dashboard.views.widgets import bound, download_button, title_bar
 
@@ -20,13 +22,18 @@ MOST_LISTED = 3000  # a longer list is slow to open, so its rows are chosen by n
 def show(analysis: Analysis) -> None:
     bar, work = title_bar(tr("Similar rows"), "predictions"), analysis.work
     with st.container(key="predictions"), showing_errors():
-        dataset, row = analysis.dataset(), analysis.chosen_row()
+        try:
+            dataset, row = analysis.dataset(), analysis.chosen_row()
+            position = analysis.position()
+        except MissingColumnsError as error:
+            offer_to_do_without(analysis, error)
+            return
         with st.container(horizontal=True):
-            ids = None if dataset.id_column is None else dataset.frame[dataset.id_column]
+            ids = None if dataset.naming_column is None else dataset.frame[dataset.naming_column]
             _chooser(
                 tr("Rows like this row"), "like_row", len(dataset.frame), ids, row, work.choose_row
             )
-            if (position := analysis.position()) is not None:
+            if position is not None:
                 _chooser(
                     tr("Or like this query"),
                     "like_query",
@@ -52,7 +59,7 @@ def _chooser(
     choose: Callable[[int], None],
 ) -> None:
     def name(number: int) -> str:
-        return str(number) if ids is None else f"{number} · {shown(ids.iloc[number - 1])}"
+        return str(number) if ids is None else f"{number} · {short_name(ids.iloc[number - 1])}"
 
     def take(number: int | None) -> None:
         if number is not None:

@@ -103,6 +103,9 @@ def _folded_tables(analysis: Analysis) -> list[str]:
     def decide() -> list[str]:
         if len(now.workspace.queries) > MOST_OPEN_QUERIES:
             return ["queries", "training"]
+        with ignoring_errors():
+            if (dataset := analysis.dataset()).has_contents or dataset.form:
+                return ["training"]  # texts, pictures and lines need the page's full width
         return ["training"] if len(now.workspace.training) > MOST_OPEN_ROWS else []
 
     inputs = now.training_origin, now.query_origin, now.supplied

@@ -63,7 +63,7 @@ def _parts(analysis: Analysis, explanation: Explanation) -> None:
     form, description = explanation.model.dataset.form, tr("Each column's part of each distance")
     if form and form.kind is Kind.IMAGE:
         neighbors.shortlist(analysis, explanation, "distance_parts").show()
-        caption(Message("The stronger a pixel's colour, the larger its part of the distance."))
+        caption(Message("The stronger a pixel's shade, the larger its part of the distance."))
         return
     if form and form.kind is Kind.SERIES:
         chart(
