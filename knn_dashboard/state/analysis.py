@@ -19,10 +19,12 @@ from knn_core.messages import Message
 from knn_core.table.dataset import Dataset
 from knn_core.table.lesson import Lesson
 from knn_core.table.model import Answers
+from knn_core.table.profile import Profile
 from knn_core.table.queries import Queries
 from knn_core.table.roles import Column
 from knn_core.voting import VotingSettings
 from knn_dashboard.state.allocator import release_freed_memory
+from knn_dashboard.state.footprint import shares_cells
 from knn_dashboard.state.memo import Memo, same
 from knn_dashboard.state.snapshot import Origin
 from knn_dashboard.state.work import Work
@@ -70,14 +72,14 @@ class Analysis:
     def forget(self) -> None:
         self.memo.clear()
         self._lasting.clear()
-        self._last_answers = None
+        self._last_answers = self._kept_lesson = self._scored_on = None
 
     def drop_outdated(self) -> None:
         """Call this before a large table is fitted again, so that two fits are never held."""
         workspace, settings = self.work.workspace, self.work.settings
 
         def drop() -> None:
-            self.memo.clear()
+            self.memo.clear(but="profiles")
             release_freed_memory()
 
         inputs = workspace.training, workspace.guesses, settings.columns, settings.space
@@ -86,7 +88,7 @@ class Analysis:
     def columns(self) -> list[Column]:
         workspace = self.work.workspace
         inputs = workspace.training, workspace.guesses, workspace.settings.columns
-        return self.memo.get("columns", inputs, workspace.columns)
+        return self.memo.get("columns", inputs, self._survey)
 
     def dataset(self) -> Dataset:
         columns, training = self.columns(), self.work.workspace.training
@@ -261,6 +263,17 @@ class Analysis:
         voters = len(model.dataset.rows) - 1 if test is None else len(model.dataset.rows)
         return model.with_voting(k=model.settings.for_voters(voters).k)
 
+    def _survey(self) -> list[Column]:
+        """A column that an edit left alone keeps its profile, and so is not read again."""
+        columns = self.work.workspace.columns()
+        known: dict[str, Profile] = self.memo.get("profiles", (), dict)
+        for place, column in enumerate(columns):
+            if (old := known.get(column.name)) and _is_same_column(old, column.profile):
+                columns[place] = replace(column, profile=old)
+        known.clear()
+        known.update((column.name, column.profile) for column in columns)
+        return columns
+
     def _stored(self) -> TableModel:
         """The rows in their space, which no way of counting votes changes."""
         dataset, settings = self.dataset(), self.work.settings
@@ -293,3 +306,8 @@ class Analysis:
             return Predicted(answers, flips(before, after))
 
         return self.memo.get("predictions", (model, queries), predict)
+
+
+def _is_same_column(a: Profile, b: Profile) -> bool:
+    is_read_alike = a.chosen_type == b.chosen_type and a.is_literal == b.is_literal
+    return is_read_alike and shares_cells(a.cells, b.cells)

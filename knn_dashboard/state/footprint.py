@@ -1,5 +1,6 @@
 """How much memory work takes. The figures are fitted to the peaks in benchmarks/memory.py."""
 
+from collections.abc import Hashable
 from contextlib import suppress
 
 import numpy as np
@@ -53,14 +54,23 @@ def unshared_cells(earlier: pd.DataFrame, later: pd.DataFrame) -> int:
     return sum(len(cells) for _, cells in earlier.items() if _address(cells) not in shared)
 
 
-def _address(column: pd.Series) -> int:
+def shares_cells(a: pd.Series, b: pd.Series) -> bool:
+    """Whether two columns are the very same cells in memory, which costs nothing to tell."""
+    return len(a) == len(b) and a.dtype == b.dtype and _address(a) == _address(b)
+
+
+def _address(column: pd.Series) -> Hashable:
     """Where a column's cells lie in memory."""
     if isinstance(column.dtype, np.dtype):
-        return int(column.to_numpy().ctypes.data)
+        return column.to_numpy().ctypes.data
     if isinstance(column.array, pd.Categorical):
-        return int(column.array.codes.ctypes.data)
-    chunks = pa.chunked_array(column).chunks
-    return int(chunks[0].buffers()[1].address) if chunks else 0
+        return column.array.codes.ctypes.data
+    return tuple(
+        (chunk.offset, buffer.address)
+        for chunk in pa.chunked_array(column).chunks
+        for buffer in chunk.buffers()
+        if buffer is not None
+    )
 
 
 def _class_count(workspace: Workspace) -> int:

@@ -33,8 +33,8 @@ class Memo:
         other._slots.update(self._slots)
         return other
 
-    def clear(self) -> None:
-        self._slots.clear()
+    def clear(self, but: str | None = None) -> None:
+        self._slots = {name: slot for name, slot in self._slots.copy().items() if name == but}
 
 
 def same(a: Any, b: Any) -> bool:

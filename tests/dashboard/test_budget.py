@@ -9,6 +9,7 @@ from knn_core import KNNError, progress
 from knn_core.limits import MB
 from knn_dashboard.state import actions, editing, sources
 from knn_dashboard.state import budget as budgeting
+from knn_dashboard.state.analysis import Analysis
 from knn_dashboard.state.budget import Account, Budget
 from knn_dashboard.state.footprint import unshared_cells
 from knn_dashboard.state.snapshot import Upload
@@ -94,3 +95,15 @@ def test_undo_keeps_only_the_column_that_an_edit_changed():
     table = mixed().assign(level=pd.Categorical([*"ab"] * 20), day=pd.Timestamp(0))
     assert unshared_cells(table, table.rename(columns=str.upper)) == 0
     assert unshared_cells(table, table[1:]) == table.size
+
+
+def test_an_edit_reads_only_its_own_column_again():
+    work = Work()
+    sources.take_upload(work, "training", Upload("t.csv", clusters(50).to_parquet()))
+    analysis = Analysis(work)
+    for name, text in (("m0", "7"), ("kind", "yew")):
+        before = analysis.columns()
+        actions.edit_training(work, editing.with_cells(work.workspace.training, {0: {name: text}}))
+        pairs = zip(before, analysis.columns(), strict=True)
+        assert [new.name for old, new in pairs if new.profile is not old.profile] == [name]
+        assert analysis.predictions().equals(Analysis(work).predictions())

@@ -23,7 +23,9 @@ def claim_upload(file: object) -> Upload | None:
         return None
     if session := session_id():
         runtime.get_instance().uploaded_file_mgr.remove_file(session, file.file_id)  # type: ignore[attr-defined]
-    return Upload(file.name, file.getvalue())
+    upload = Upload(file.name, file.getvalue())
+    file.truncate(0)  # the widget holds this object until the next run
+    return upload
 
 
 def serve(data: bytes) -> str:
