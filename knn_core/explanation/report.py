@@ -15,7 +15,9 @@ from knn_core.messages import Message
 from knn_core.search import Neighbors
 from knn_core.table import TableModel
 from knn_core.table.model import with_queries
+from knn_core.table.roles import Column
 from knn_core.table.settings import DIALS
+from knn_core.terms import term
 
 MOST_NEIGHBOR_CELLS = 200_000
 LISTED_PAST_K = 20
@@ -32,7 +34,7 @@ def report(
         ("label", model.target_),
         ("training rows", len(dataset.rows)),
         *((name, getattr(model.settings, name)) for name in DIALS),
-        *((f"column: {c.name}", f"{c.role}, {c.type} ({c.reason})") for c in dataset.columns),
+        *((f"column: {c.name}", _described(c)) for c in dataset.columns),
         *((f"weight: {name}", weight) for name, weight in model.settings.column_weights.items()),
         *(("notice", notice) for notice in (model.notices_ if notices is None else notices)),
     ]
@@ -46,19 +48,30 @@ def report(
     return {
         "predictions": with_queries(batch.frame, model.predict(batch)),
         "neighbours": neighbor_sheet(model, batch.frame.iloc[:listed]),
-        "settings": pd.DataFrame(facts, columns=["setting", "value"]),
+        "settings": _facts_sheet("setting", facts),
     } | _score_sheets(model)
+
+
+def _described(column: Column) -> Message:
+    role, kind = term(column.role), term(column.type)
+    return Message("{role}, {type} ({reason})", role=role, type=kind, reason=column.reason)
+
+
+def _facts_sheet(heading: str, facts: Sequence[tuple[str, Any]]) -> pd.DataFrame:
+    """The names stay in English, for programs. Sentences are in the reader's language."""
+    rows = [(name, fact.render() if isinstance(fact, Message) else fact) for name, fact in facts]
+    return pd.DataFrame(rows, columns=[heading, "value"])
 
 
 def _score_sheets(model: TableModel) -> dict[str, pd.DataFrame]:
     try:
         evaluation = evaluate(model)
     except KNNError as error:  # too few rows to hold any out
-        return {"scores": pd.DataFrame({"score": ["notice"], "value": [error.message]})}
+        return {"scores": _facts_sheet("score", [("notice", error.message)])}
     facts = [*evaluation.scores.items(), ("method", evaluation.method)]
     facts += [("notice", notice) for notice in evaluation.notices]
     return {
-        "scores": pd.DataFrame(facts, columns=["score", "value"]),
+        "scores": _facts_sheet("score", facts),
         "held-out predictions": evaluation.table().sort_values("row"),
     }
 

@@ -8,10 +8,13 @@ import numpy as np
 import pandas as pd
 
 from knn_core.arrays import Array, Flags, Floats
+from knn_core.messages import Message, joined
 from knn_core.search import KeptSearch
 from knn_core.table.categories import spelled_out
 from knn_core.table.features import Reading, match_columns, require_features
 from knn_core.table.fit import Fit
+
+MOST_NOTES = 6  # for one row
 
 
 @dataclass(frozen=True)
@@ -62,8 +65,19 @@ class Queries:
             texts = [_joined(texts[pair // kinds], added[pair % kinds]) for pair in pairs.tolist()]
         return spelled_out(texts, codes)
 
+    def note(self, position: int) -> Message:
+        """One row's `notes`, as a message."""
+        notes = [
+            reading.notes[code - 1]
+            for reading in self.readings
+            if reading.note_codes is not None and (code := reading.note_codes[position])
+        ]
+        if len(notes) > MOST_NOTES:
+            notes[MOST_NOTES:] = ["…"]
+        return joined([] if self.blank[position] else notes, "; ")
+
 
 def _joined(earlier: str, note: str) -> str:
-    if earlier.count("; ") >= 5:
+    if earlier.count("; ") >= MOST_NOTES - 1:
         return earlier if earlier.endswith("…") or not note else f"{earlier}; …"
     return f"{earlier}; {note}" if earlier and note else earlier or note

@@ -77,7 +77,7 @@ def query_notices(queries: Queries) -> list[Message]:
     """What had to be assumed about the queries, for which the pairs have no column."""
     noted, blank = np.flatnonzero(queries.notes != ""), np.flatnonzero(queries.blank)
     notices = [
-        Message("Query {number:,}: {note}.", number=position + 1, note=queries.notes.iloc[position])
+        Message("Query {number:,}: {note}.", number=position + 1, note=queries.note(int(position)))
         for position in noted[:MOST_NOTED].tolist()
     ]
     if more := len(noted[MOST_NOTED:]):

@@ -189,5 +189,8 @@ def _vote(share: float, seat: float) -> Cell:
     if not seat:
         return "–"
     percent = f"{share:.0%}" if share >= 0.02 or not share else f"{100 * share:.2g}%"
+    if seat == 1:
+        return {"text": percent}
     part = str(Fraction(seat).limit_denominator(10**7))
-    return {"text": percent, "aside": "" if seat == 1 else tr("{part} seat", part=part)}
+    hint = tr("There are k seats, of one vote each, and equally near rows share the last ones.")
+    return {"text": percent, "aside": tr("{part} seat", part=part), "hint": hint}

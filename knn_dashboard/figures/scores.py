@@ -40,8 +40,20 @@ def by_k(curve: KCurve, k: int) -> Figure:
         return _line(ks, values, name, **line) | hover
 
     traces = [
-        scores(curve.ks, curve.held_out, tr("held-out rows"), color=ACCENT, width=2.5),
-        scores(curve.ks, curve.training, tr("training rows"), color=MUTED, width=1.5),
+        scores(
+            curve.ks,
+            curve.held_out,
+            tr("cross-validation {score}", score=curve.score.title),
+            color=ACCENT,
+            width=2.5,
+        ),
+        scores(
+            curve.ks,
+            curve.training,
+            tr("training {score}", score=curve.score.title),
+            color=MUTED,
+            width=1.5,
+        ),
         scores(curve.ks[[0, -1]], [curve.baseline] * 2, tr("baseline"), color=MUTED, dash="dot"),
     ]
     if curve.interval is not None:

@@ -76,6 +76,8 @@ def shown(value: Any) -> str:
     """A cell as a person would read it."""
     if pd.isna(value):
         return ""
+    if isinstance(value, Message):
+        return value.render()
     if not isinstance(value, float | np.floating):
         return str(value)
     text = readable(float(value), 6)

@@ -61,11 +61,8 @@ def chart(figure: Figure, title: str, height: int = 340) -> Block:
 def as_html(title: Message, sections: Sequence[Section]) -> bytes:
     import jinja2  # only a report needs it
 
-    def for_people(value: object) -> str:
-        return value.render() if isinstance(value, Message) else shown(value)
-
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    environment.filters["text"] = for_people
+    environment.filters["text"] = shown
     template = environment.from_string((files(__package__) / "report.html").read_text("utf-8"))
     plotly = (files("plotly") / "package_data" / "plotly.min.js").read_text("utf-8")
     html = template.render(

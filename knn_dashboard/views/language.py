@@ -1,5 +1,6 @@
 """The visitor's language: that of the address, or else of their browser."""
 
+import json
 import os
 
 import streamlit as st
@@ -31,8 +32,12 @@ def switch() -> None:
 
 def declare() -> None:
     """Browsers choose fonts, and screen readers a voice, by the page's language."""
+    upload = json.dumps(tr("Upload"), ensure_ascii=False)  # in quotes, as CSS wants it
     st.html(
-        f"<script>document.documentElement.lang = '{current()}'</script>",
+        f"""<script>
+        document.documentElement.lang = {json.dumps(current())};
+        document.documentElement.style.setProperty("--knn-upload", {json.dumps(upload)});
+        </script>""",
         unsafe_allow_javascript=True,
     )
 

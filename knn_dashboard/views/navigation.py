@@ -26,6 +26,11 @@ def open_tab() -> str:
     return name
 
 
+def turn_to(name: str) -> None:
+    """For a callback. The next run fills in the title, in the visitor's language."""
+    st.session_state.update({"open tab": name, "tab": ""})
+
+
 def show() -> DeltaGenerator:
     """Draws the row of tabs, and returns the open one."""
     name, titles = open_tab(), [title.render() for title in TITLES.values()]

@@ -64,10 +64,10 @@ def _is_same_choice(a: Any, b: Any) -> bool:
     return sorted(a) == sorted(b) if isinstance(a, list) else bool(a == b)
 
 
-def title_bar(title: str, key: str) -> DeltaGenerator:
+def title_bar(title: str, key: str, help: str | None = None) -> DeltaGenerator:
     """A heading, with room on its right for a few small controls."""
     bar = st.container(key=f"bar_{key}", horizontal=True, vertical_alignment="center", gap="xsmall")
-    bar.subheader(title, anchor=False)
+    bar.subheader(title, anchor=False, help=help)
     return bar
 
 

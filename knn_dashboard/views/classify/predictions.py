@@ -16,6 +16,7 @@ from knn_core.messages import Message, joined, plural, quoted, readable, tr
 from knn_core.table.guesses import Role
 from knn_core.table.model import with_queries
 from knn_core.table.verdicts import worst_first
+from knn_core.terms import term
 from knn_core.writing import EXCEL_ROWS, to_csv, to_xlsx
 from knn_dashboard.figures.listing import Cell, Row
 from knn_dashboard.figures.style import shown
@@ -41,6 +42,10 @@ VIEWS = {
     "doubtful": Message("Worth a look"),
     "changed": Message("Just changed"),
 }
+VERDICTS = Message(
+    "The verdict says how far to trust an answer: it is clear, contested (the neighbours "
+    "disagree), tied, or unfamiliar (the query is unlike the training rows)."
+)
 VIEW_KEY = "prediction_filter"
 
 
@@ -55,7 +60,7 @@ class Listed:
 
 
 def show(analysis: Analysis, lookahead: Lookahead) -> None:
-    bar = title_bar(tr("Predictions"), "predictions")
+    bar = title_bar(tr("Predictions"), "predictions", VERDICTS.render())
     with st.container(key="predictions"), showing_errors():
         try:
             predictions = analysis.predictions()
@@ -180,7 +185,7 @@ def _listing(analysis: Analysis, view: str, first: int) -> Panel:
     earlier = flips["before"][flips.index.isin(positions)].to_dict() if len(flips) else {}
     rows = [
         Row(
-            [short_name(name), *_cells(analysis, answer, earlier.get(position))],
+            [short_name(name), *_cells(analysis, position, answer, earlier.get(position))],
             "chosen" if position == chosen else "",
             position,
         )
@@ -203,12 +208,18 @@ def _listing(analysis: Analysis, view: str, first: int) -> Panel:
     )
 
 
-def _cells(analysis: Analysis, answer: dict[Any, Any], before: Any) -> list[Cell]:
-    verdict = {"text": answer["verdict"], "badge": answer["verdict"], "hint": answer["reason"]}
+def _cells(analysis: Analysis, position: int, answer: dict[Any, Any], before: Any) -> list[Cell]:
+    reason = analysis.reason(position)
+    verdict = {
+        "text": shown(term(answer["verdict"])),
+        "badge": answer["verdict"],
+        "hint": reason.render(),
+    }
     if answer["notes"]:
-        verdict |= {"aside": "ⓘ", "hint": f"{answer['reason']}. {answer['notes']}."}
+        hint = joined([reason, analysis.queries().note(position)], "; ")
+        verdict |= {"aside": "ⓘ", "hint": hint.render()}
     if pd.isna(answer["prediction"]):
-        return [{"text": "", "aside": answer["reason"]}, "", verdict]
+        return [{"text": "", "aside": reason.render()}, "", verdict]
     label = label_cell(
         analysis,
         answer["prediction"],
@@ -260,11 +271,10 @@ def _class_counts(analysis: Analysis) -> list[Message]:
 def _verdict(analysis: Analysis, predictions: pd.DataFrame) -> None:
     if (position := analysis.position()) is None:
         return
-    verdict, reason, notes = (predictions[n].iloc[position] for n in ("verdict", "reason", "notes"))
-    name = query_name(analysis, position)
-    parts = [Message("Query {name}: {reason}", name=name, reason=reason)]
-    if notes:
-        parts.append(notes)
+    verdict, name = predictions["verdict"].iloc[position], query_name(analysis, position)
+    parts = [Message("Query {name}: {reason}", name=name, reason=analysis.reason(position))]
+    if note := analysis.queries().note(position):
+        parts.append(note)
     with progress_bar(Message("Checking verdicts")):
         record = analysis.track_record()
     if verdict in record.index:
@@ -274,12 +284,12 @@ def _verdict(analysis: Analysis, predictions: pd.DataFrame) -> None:
                 "On the training table, {right:,} of {rows:,} {verdict} answers were right",
                 right=round(score * rows),
                 rows=rows,
-                verdict=quoted(verdict),
+                verdict=quoted(shown(term(verdict))),
             )
         else:
             result = Message(
                 "On the training table, {verdict} answers were off by {error} on average",
-                verdict=quoted(verdict),
+                verdict=quoted(shown(term(verdict))),
                 error=readable(score, 3),
             )
         parts.append(result)

@@ -9,6 +9,7 @@ from knn_core.messages import Message, tr
 from knn_dashboard.figures.listing import Row
 from knn_dashboard.state import actions
 from knn_dashboard.state.analysis import Analysis
+from knn_dashboard.views import navigation
 from knn_dashboard.views.cells import label_cell
 from knn_dashboard.views.classify import neighbors
 from knn_dashboard.views.internals.components import listing
@@ -70,7 +71,7 @@ def _inspect(analysis: Analysis, evaluation: Evaluation, row: int) -> None:
 
     def open_as_query() -> None:
         actions.add_query(analysis.work, values)
-        st.session_state["tab"] = "Classify"
+        navigation.turn_to("classify")
 
     title_bar(tr("The rows that voted on row {row:,}", row=row + 1), "mistake").button(
         tr("Open as a query"), key="open_mistake", on_click=action(open_as_query)

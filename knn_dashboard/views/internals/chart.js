@@ -35,7 +35,9 @@ async function draw(plot) {
   if (!plot.isConnected || !plot.clientWidth || plot.drawn === state) return;
   const isNew = !plot.drawn;
   plot.drawn = state;
-  const mouseButtons = ["zoom2d", "pan2d", "zoomIn2d", "zoomOut2d", resetButton(Plotly), "toImage"];
+  const { words } = plot.input;
+  const reset = resetButton(Plotly, words["Show everything"]);
+  const mouseButtons = ["zoom2d", "pan2d", "zoomIn2d", "zoomOut2d", reset, "toImage"];
   if (TOUCH.matches) figure.layout.dragmode = false;
   await Plotly.react(plot, figure.data, { ...figure.layout, height, width: plot.clientWidth }, {
     displaylogo: false,
@@ -43,7 +45,9 @@ async function draw(plot) {
     showTips: false,
     doubleClick: false,
     displayModeBar: zoomable && (TOUCH.matches || "hover"),
-    modeBarButtons: [TOUCH.matches ? ["zoom2d", resetButton(Plotly)] : mouseButtons],
+    locale: "page",
+    locales: { page: { dictionary: words } },
+    modeBarButtons: [TOUCH.matches ? ["zoom2d", reset] : mouseButtons],
   });
   if (isNew) plot.on("plotly_click", (event) => onClick(plot, event));
 }
@@ -54,8 +58,8 @@ function showEverything(plot) {
   if (TOUCH.matches) window.Plotly.relayout(plot, { dragmode: false });
 }
 
-function resetButton(Plotly) {
-  window.knnReset ??= { name: "Show everything", icon: Plotly.Icons.home, click: showEverything };
+function resetButton(Plotly, name) {
+  if (window.knnReset?.name !== name) window.knnReset = { name, icon: Plotly.Icons.home, click: showEverything };
   return window.knnReset;
 }
 

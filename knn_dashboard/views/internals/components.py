@@ -6,10 +6,21 @@ from typing import Any
 
 import streamlit as st
 
+from knn_core.messages import Message
 from knn_dashboard.figures.listing import Cell, Row
 from knn_dashboard.figures.style import Figure, to_json
 from knn_dashboard.views.internals.shell import component
 from knn_dashboard.views.widgets import action
+
+# All but the first are Plotly's own English, by which it looks up a translation.
+TOOLBAR_WORDS = (
+    Message("Show everything"),
+    Message("Zoom"),
+    Message("Pan"),
+    Message("Zoom in"),
+    Message("Zoom out"),
+    Message("Download plot as a PNG"),
+)
 
 
 @dataclass(frozen=True)
@@ -54,6 +65,7 @@ def chart(
         "description": description,
         "clickable": on_click is not None,
         "zoomable": not figure["layout"]["xaxis"]["fixedrange"],
+        "words": {str(word): word.render() for word in TOOLBAR_WORDS},
     }
     return Panel("chart", key, data, lambda event: on_click and on_click(Click(**event)))
 
