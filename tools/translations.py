@@ -3,6 +3,7 @@
 Run `make translations`. To start a language, name it: `python -m tools.translations de`.
 """
 
+import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -16,15 +17,22 @@ from knn_core.language import ENGLISH, LANGUAGES, LOCALES, forms_of
 
 ROOT = Path(__file__).parents[1]
 PACKAGES = ("knn_core", "knn_dashboard")
-# The calls whose first argument is a sentence; `plural` has two.
-KEYWORDS = dict.fromkeys(("Message", "tr", "KNNError", "CellTypeError"), (1,)) | {"plural": (1, 2)}
+
+
+def keywords() -> dict[str, tuple[int, ...]]:
+    """The calls that take a sentence, and at which places. Every kind of KNNError is one."""
+    source = "".join(
+        path.read_text("utf-8") for package in PACKAGES for path in (ROOT / package).rglob("*.py")
+    )
+    errors = re.findall(r"^class (\w+)\(KNNError\b", source, re.MULTILINE)
+    return dict.fromkeys(("Message", "tr", "KNNError", *errors), (1,)) | {"plural": (1, 2)}
 
 
 def sentences() -> Catalog:
     """Every sentence in the source, with its files but no line numbers, which change too often."""
     found = Catalog()
     for package in PACKAGES:
-        for file, _, sentence, *_ in extract_from_dir(ROOT / package, keywords=KEYWORDS):
+        for file, _, sentence, *_ in extract_from_dir(ROOT / package, keywords=keywords()):
             found.add(sentence, locations=[(f"{package}/{Path(file).as_posix()}", 0)])
     return found
 

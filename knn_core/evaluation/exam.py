@@ -87,7 +87,7 @@ class Exam:
 
         def predict(number: int) -> Outcome:
             fold, model = self.folds[number], TableModel.from_settings(chosen[number])
-            rows_are = "left to vote while some are held out"
+            rows_are = Message("left to vote while some are held out")
             check_k(model.settings.k, len(fold.train), rows_are=rows_are)
             model.fitted = (
                 fitted[number] if fitted else Fit.of(dataset.only(fold.train), model.settings.space)

@@ -105,7 +105,7 @@ class TableModel:
         An earlier `fitted.lesson` spares the learning, if the table is still nearly the same.
         """
         dataset = table if isinstance(table, Dataset) else Dataset.of(table, self.settings)
-        check_k(self.settings.k, len(dataset.rows), rows_are="with a label")
+        check_k(self.settings.k, len(dataset.rows), rows_are=Message("with a label"))
         dataset.task.check(self.settings.voting)
         self.fitted = Fit.of(dataset, self.settings.space, lesson)
         return self
@@ -114,7 +114,7 @@ class TableModel:
         """A fitted copy with other voting settings, such as k. It shares this one's searches."""
         model = copy.copy(self)
         model.settings = replace(self.settings, **voting)
-        check_k(model.settings.k, len(self.dataset.rows), rows_are="with a label")
+        check_k(model.settings.k, len(self.dataset.rows), rows_are=Message("with a label"))
         self.dataset.task.check(model.settings.voting)
         return model
 

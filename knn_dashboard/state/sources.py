@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from knn_core import KNNError, Settings, Workspace, read_table
-from knn_core.messages import Message, quoted
+from knn_core.messages import Message, quoted, tr
 from knn_core.samples import SAMPLES
 from knn_core.table.features import is_nameless, match_columns
 from knn_core.table.guesses import Role
@@ -26,8 +26,9 @@ def choose_sample(work: Work, name: str) -> None:
 
 def start_empty(work: Work) -> None:
     queries = pd.DataFrame({"x": pd.Series(dtype=float), "y": pd.Series(dtype=float)})
-    training = queries.assign(label=pd.Series(dtype="str"))
-    settings = Settings("label", k=3, roles={"x": Role.FEATURE, "y": Role.FEATURE})
+    label = tr("label")
+    training = queries.assign(**{label: pd.Series(dtype="str")})
+    settings = Settings(label, k=3, roles={"x": Role.FEATURE, "y": Role.FEATURE})
     origin = Origin(Message("Your own table"), training)
     snapshot = Snapshot(Workspace(training, queries, settings), origin)
     _start_from(work, Message("Take back the new table"), snapshot)

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 # Names, symbols of formulas, and the words that Streamlit draws itself.
 ALLOWED = re.compile(
     r"\b(English|CSV|Excel|AUC|ROC|RMSE|MAE|PCA|PNG|scikit-learn|knn_core|Python|fit|utf|csv|"
-    r"Upload|\d+MB per file)\b"
+    r"Upload|\d+MB per file|Skip to main content|add icon)\b"
 )
 # Text on the screen, in charts and in tooltips; but not code, or the names of Streamlit's icons.
 WORDS_SHOWN = """() => {

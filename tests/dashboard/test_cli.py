@@ -221,3 +221,18 @@ def test_inspect_aligns_wide_characters_and_can_turn_a_table(knn):
     lines = knn("inspect 瓜.csv --transpose")[1].splitlines()
     assert [line[:12].rstrip("numberty") for line in lines[3:6:2]] == ["name      ", "x         "]
     assert lines[4].startswith("色泽深浅  number")
+
+
+def test_the_command_speaks_chinese_but_its_data_stays_the_same(knn, monkeypatch):
+    for command in (
+        "predict train.csv new.csv",
+        "inspect train.csv --json",
+        "evaluate train.csv --json",
+    ):
+        assert knn(f"{command} --lang zh")[1] == knn(command)[1]
+    assert "标签是“kind”" in knn("--lang zh predict train.csv new.csv")[2]
+    assert "用法：" in knn("predict --help --lang zh")[1]
+    assert "缺少必需的参数：TRAIN" in knn("predict --lang zh")[2]
+    monkeypatch.setenv("LANGUAGE", "zh_CN")
+    assert "准确率" in knn("evaluate train.csv")[1]
+    assert "Accuracy" in knn("evaluate train.csv --lang en")[1]
