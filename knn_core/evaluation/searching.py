@@ -1,5 +1,6 @@
 """Tries settings on some rows, each of which is predicted without its own label."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
@@ -27,7 +28,8 @@ KS = {
 }
 MOST_CENTRED_COORDINATES = 32  # centring takes the cube of this, and helps little beyond it
 MOST_VOTERS, MOST_CELLS = 50_000, 3_000_000
-MOST_SCORED = 1000  # every setting faces the same rows, so their differences show on few
+# Every setting faces the same rows, so their differences show on few.
+ENOUGH_SCORED, MOST_SCORED = 600, 1000
 FEWEST_TO_LEARN_FROM = 20
 INNER_FOLDS = 3
 FEWEST_ALIKE = 16  # number columns, before one scale for them all is worth trying
@@ -52,8 +54,7 @@ def try_settings(dataset: Dataset, start: Settings, rows: Integers) -> dict[Choi
     if not np.ptp(part.groups.ids):
         return {}
     folds = part.groups.folds(part, INNER_FOLDS)
-    if len(part.rows) > 2 * MOST_SCORED:  # one fold has enough rows to score
-        folds = folds[:1]
+    folds = folds[: math.ceil(ENOUGH_SCORED / len(folds[0].test))]
     folds = [
         replace(fold, test=_sample(part, fold.test, MOST_SCORED // len(folds))) for fold in folds
     ]

@@ -11,6 +11,7 @@ from knn_core.explanation.influence import along_categories, along_number, colum
 from knn_core.explanation.steps import Stage, steps
 from knn_core.space.learned import learned, refining
 from knn_core.space.learned.linear import Examples
+from tests.conftest import ROOT
 from tests.tables import clusters, houses, mixed
 
 
@@ -173,6 +174,14 @@ def test_a_saved_workspace_answers_the_same_without_learning(frame, forbid_learn
     opened = Workspace.open(saved)
     pd.testing.assert_frame_equal(opened.model().predict(work.queries), answers, check_exact=True)
     assert json.loads(opened.to_bytes())["learnt"] == json.loads(saved)["learnt"]
+
+
+def test_the_version_2_file_with_a_map_opens(forbid_learning):
+    forbid_learning()
+    work = Workspace.open(ROOT / "tests" / "fixtures" / "workspace-v2-learnt.knn.json")
+    assert work.model().predict(work.queries)["prediction"].tolist() == pytest.approx(
+        [0.775251, 0.50970246]
+    )
 
 
 def test_a_link_and_other_rows_do_without_the_saved_map():

@@ -18,6 +18,7 @@ POWER = 0.4  # 0.5 would follow the slopes fully; less stays nearer to the plain
 ACROSS_COLUMNS = 0.5  # how far to trust that two columns act together, which is easily chance
 WORKING_DIRECTIONS = 64
 MOST_TARGETS = 12  # more classes are mixed down to this many, as each costs a matrix product
+ENOUGH_SLOPES = 3000  # each row gives one for each target, so many targets need few rows
 
 
 def feature_machine(examples: Examples) -> Array:
@@ -48,7 +49,7 @@ def _targets(examples: Examples) -> Array:
 
 
 def _slopes(points: Array, targets: Array, ridge: float) -> Array:
-    """The gradients of kernel ridge regression at the points, (points x targets, coordinates).
+    """The gradients of kernel ridge regression at some of the points, (slopes, coordinates).
 
     The function is f(x) = sum of a[j] * exp(-|x - points[j]| / width).
     """
@@ -60,7 +61,8 @@ def _slopes(points: Array, targets: Array, ridge: float) -> Array:
     width = WIDTH * max(float(np.median(sample)), float(sample.mean()) / 2) or 1.0
     kernel = np.exp(distances / -width)
     # The kernel has a cusp at distance 0, so a row and its copies give each other no slope.
-    pulls = kernel / np.where(distances < width / 500, np.inf, distances)
+    sampled = slice(ENOUGH_SLOPES // targets.shape[1])
+    pulls = kernel[sampled] / np.where(distances[sampled] < width / 500, np.inf, distances[sampled])
     np.fill_diagonal(kernel, 1 + ridge)
     try:
         factor = cho_factor(kernel.T, lower=True, overwrite_a=True, check_finite=False)
@@ -69,6 +71,6 @@ def _slopes(points: Array, targets: Array, ridge: float) -> Array:
     coefficients = cho_solve(factor, targets - targets.mean(axis=0), check_finite=False)
 
     weighted = coefficients[:, :, None] * points[:, None, :]
-    towards = (pulls @ weighted.reshape(len(points), -1)).reshape(weighted.shape)
-    slopes: Array = towards - (pulls @ coefficients)[:, :, None] * points[:, None, :]
+    towards = (pulls @ weighted.reshape(len(points), -1)).reshape(-1, *weighted.shape[1:])
+    slopes: Array = towards - (pulls @ coefficients)[:, :, None] * points[sampled, None, :]
     return slopes.reshape(-1, points.shape[1]) / width
