@@ -5,10 +5,12 @@ from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
+import pandas as pd
 
 from knn_core.arrays import Array, Floats, Integers
 from knn_core.evaluation.relevance import relevance
-from knn_core.messages import Message
+from knn_core.explanation.space_map import SpaceMap
+from knn_core.messages import Message, quoted
 from knn_core.space import SpaceSettings
 from knn_core.table import TableModel
 from knn_core.table.categories import EMPTY, UNSEEN
@@ -19,7 +21,11 @@ from knn_core.table.queries import Queries
 
 MOST_TICKS = 24
 MARGIN = 0.08
-SAMPLED_CELLS = 400_000
+FEW_FEATURES = 4  # two columns show half of these; with more, a slice is mostly one colour
+SAMPLED_ROWS = 5000
+FEWEST_TO_TRIM = 30  # in a smaller table, every row stays in view
+RANKED_ROWS, MOST_RANKED_COLUMNS = 500, 200
+CLOSE_CORRELATION = 0.6  # Spearman's; a weaker one is hard to see on the chart
 
 
 class Axis(ABC):
@@ -76,7 +82,9 @@ class FeatureAxis(Axis):
             ]
             self.range = -0.5, len(self._codes) - 0.5
             return
-        low, *_, high = self._scaling.extremes[self.column]
+        least, *_, greatest = self._scaling.extremes[self.column]
+        sample = self.place_rows(model.dataset.shuffled[:SAMPLED_ROWS])
+        low, high = _ordinary_range(np.append(sample, [least, greatest]))
         self.range = _padded(low, high, self.place_anchor())
         if queries is not None:  # take in the other queries too, unless they are far out
             others = self.place_queries(queries, np.arange(min(len(queries.frame), 500)))
@@ -109,54 +117,55 @@ class FeatureAxis(Axis):
         return np.where(self._codes[places] == values, places, elsewhere).astype(np.float64)
 
 
-class ComponentAxis(Axis):
-    """A principal component of the scaled number columns."""
+class MapAxis(Axis):
+    """One of the two leading directions of the model's space."""
 
-    def __init__(self, model: TableModel, title: str, direction: Floats, anchor: Floats) -> None:
-        self._dataset, self._scaling = model.dataset, model.fitted.space.scaling
-        self.title, self._direction, self._anchor = title, direction, anchor
-        self.moves = tuple(range(len(direction)))
-        places = self.place_rows(model.dataset.shuffled[: SAMPLED_CELLS // len(direction) + 2])
-        self.range = _padded(places.min(), places.max(), self.place_anchor())
-
-    @classmethod
-    def pair(cls, model: TableModel, anchor: Floats) -> tuple["ComponentAxis", "ComponentAxis"]:
-        scaling = model.fitted.space.scaling
-        count = len(scaling.medians)
-        rows = model.dataset.shuffled[: SAMPLED_CELLS // count + 2]
-        sample = scaling.apply(model.dataset.values(rows))[:, :count]
-        sample -= sample.mean(axis=0)
-        _, sizes, directions = np.linalg.svd(sample, full_matrices=len(sample) < 2)
-        shares = np.append(sizes, 0) ** 2 / ((sizes**2).sum() or 1)
-        title = Message("component {number} ({share:.0%} of the variation)")
-        first, second = (
-            cls(
-                model,
-                title.filled(number=n + 1, share=shares[n]),
-                np.sign(each.sum() or 1) * each,
-                anchor,
-            )
-            for n, each in enumerate(directions[:2])
-        )
-        return first, second
+    def __init__(self, fit: Fit, space_map: SpaceMap, number: int, anchor: Floats) -> None:
+        self._fit, self._map, self._number, self._anchor = fit, space_map, number, anchor
+        self.moves = tuple(range(len(fit.space.scaling.medians)))
+        places = self.place_rows(space_map.rows)
+        self.range = _padded(*_ordinary_range(places), self.place_anchor())
+        self.title = self._title(places)
 
     def place_rows(self, rows: Integers) -> Floats:
-        return self._placed(self._dataset.values(rows))
+        return self._placed(self._fit.voters.index.rows[rows])
 
     def place_queries(self, queries: Queries, positions: Integers) -> Floats:
-        return self._placed([column[positions] for column in queries.values])
+        return self._placed(queries.points[positions])
 
     def place_anchor(self) -> float:
-        return float(self._placed(list(self._anchor[:, None]))[0])
+        return float(self._placed(self._anchor[None])[0])
 
     def move(self, values: list[Array], places: Floats) -> None:
-        scaling, shifts = self._scaling, places - self.place_anchor()
+        """For a linear space alone, where each number is one coordinate."""
+        assert self._map.steps is not None
+        scaling, shifts = self._fit.space.scaling, places - self.place_anchor()
         for n in np.flatnonzero(scaling.weights[: len(self.moves)]).tolist():
-            step = self._direction[n] * scaling.spreads[n] / scaling.weights[n]
+            step = self._map.steps[self._number, n] * scaling.spreads[n] / scaling.weights[n]
             values[n] = scaling.filled(values[n], n) + shifts * step
 
-    def _placed(self, values: list[Array]) -> Floats:
-        return self._scaling.apply(values[: len(self.moves)]) @ self._direction
+    def _placed(self, points: Floats) -> Floats:
+        return self._map.places(points)[:, self._number]
+
+    def _title(self, places: Floats) -> Message:
+        """Names the number column that follows the direction most closely, if any follows it."""
+        number, share = self._number + 1, self._map.shares[self._number]
+        features, rows = self._fit.dataset.features[: len(self.moves)], self._map.rows[:RANKED_ROWS]
+        if 0 < len(features) <= MOST_RANKED_COLUMNS and len(rows) > 2:
+            columns = np.column_stack([places[:RANKED_ROWS], *(f.values[rows] for f in features)])
+            ranks = pd.DataFrame(columns).rank(pct=True).fillna(0.5).to_numpy()
+            ranks = ranks - ranks.mean(axis=0)
+            ranks /= np.linalg.norm(ranks, axis=0).clip(min=1e-9)
+            correlations = ranks[:, 0] @ ranks[:, 1:]
+            closest = int(np.abs(correlations).argmax())
+            values = {"number": number, "share": share, "name": quoted(features[closest].name, 20)}
+            if correlations[closest] >= CLOSE_CORRELATION:
+                return Message("component {number} ({share:.0%}), rising with {name}", **values)
+            if correlations[closest] <= -CLOSE_CORRELATION:
+                return Message("component {number} ({share:.0%}), falling with {name}", **values)
+        return Message(
+            "component {number} ({share:.0%} of the variation)", number=number, share=share
+        )
 
 
 class LabelAxis(Axis):
@@ -168,7 +177,7 @@ class LabelAxis(Axis):
             self.ticks = [*classes.names, Message("query")]
             self.range = -0.5, len(self.ticks) - 0.5
         else:
-            self.range = _padded(self._labels.min(), self._labels.max())
+            self.range = _padded(*_ordinary_range(self._labels))
 
     def place_rows(self, rows: Integers) -> Floats:
         return self._labels[rows].astype(np.float64)
@@ -184,6 +193,11 @@ class LabelAxis(Axis):
 
     def cells(self, count: int) -> Floats:
         return np.array([self.place_anchor()])
+
+
+def suits_a_map(dataset: Dataset) -> bool:
+    """Whether a map of the model's space shows this table better than two of its columns do."""
+    return dataset.has_contents or len(dataset.features) > FEW_FEATURES
 
 
 def best_axes(dataset: Dataset) -> tuple[str, ...]:
@@ -208,6 +222,16 @@ def best_axes(dataset: Dataset) -> tuple[str, ...]:
 
     pairs = list(combinations(shortlist.tolist(), 2))
     return tuple(features[n].name for n in (min(pairs, key=error) if k else pairs[0]))
+
+
+def _ordinary_range(places: Floats) -> tuple[float, float]:
+    """The least and the greatest, less a few so far out that they would squash the others."""
+    if len(places) >= FEWEST_TO_TRIM:
+        ranked, few = np.sort(places), max(len(places) // 50, 2)
+        low, high = ranked[few], ranked[-1 - few]
+        if low < high:
+            places = places[np.abs(places - (low + high) / 2) <= high - low]
+    return places.min(), places.max()
 
 
 def _padded(*values: float) -> tuple[float, float]:

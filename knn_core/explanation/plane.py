@@ -1,7 +1,8 @@
 """A flat view of the data, and what the real model answers at every spot on it.
 
-With more than two features the view is a slice through one query: the axes vary, and every other
-feature keeps that query's value.
+The axes are two columns, or the two leading directions of the model's space: a *map*. With more
+than two features the view is a slice through one query: the axes vary, and all else keeps that
+query's value.
 """
 
 import math
@@ -12,10 +13,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from knn_core.arrays import Array, Floats, Integers
-from knn_core.explanation.axes import Axis, ComponentAxis, FeatureAxis, LabelAxis
+from knn_core.explanation.axes import Axis, FeatureAxis, LabelAxis, MapAxis
+from knn_core.explanation.space_map import SpaceMap
 from knn_core.search import KeptSearch
 from knn_core.search.kept import KEPT_NEIGHBORS
-from knn_core.space.minkowski import Euclidean
 from knn_core.table import TableModel
 from knn_core.table.queries import Queries
 from knn_core.voting import Voters
@@ -23,6 +24,8 @@ from knn_core.voting import Voters
 ACROSS, DOWN = 208, 120
 MOST_GAPS = 2e10  # about a tenth of a second, where every column has to be searched
 MOST_PINNED = 500
+# On a map that shows less of the variation, rows lie far off the slice that would be shaded.
+FAITHFUL_SHARE = 0.85
 
 
 class Slice(NamedTuple):
@@ -36,7 +39,7 @@ class Mesh(NamedTuple):
 
 
 class Plane:
-    """`features` names one or two axes; None asks for the two principal components.
+    """`features` names one or two axes; None asks for a map.
 
     The axes cover the data, and also the ranges in `at_least`.
     """
@@ -54,24 +57,42 @@ class Plane:
         self.position = position
         if queries is None or position is None:
             self.values = np.array([feature.typical() for feature in model.dataset.features])
+            self.anchor: Floats = model.fitted.space.points(list(self.values[:, None]))[0]
         else:
             self.values = np.array([column[position] for column in queries.values], np.float64)
-        self.anchor: Floats = model.fitted.space.points(list(self.values[:, None]))[0]
+            self.anchor = queries.points[position]
+        self.map = None if features else SpaceMap.of(model.fitted)
         self.x: Axis
         self.y: Axis
-        if features is None:
-            self.x, self.y = ComponentAxis.pair(model, self.values)
-        else:
+        if self.map:
+            self.x, self.y = (MapAxis(model.fitted, self.map, n, self.anchor) for n in (0, 1))
+        elif features:
             self.x = FeatureAxis(model, features[0], self.values, queries)
             self.y = (
                 FeatureAxis(model, features[1], self.values, queries)
                 if features[1:]
                 else LabelAxis(model)
             )
-        self.is_slice = len(self.values) > (len(features) if features else 2)
+        self.is_slice = not features or len(self.values) > len(features)
         for axis, (low, high) in zip((self.x, self.y), at_least, strict=False):
             axis.range = min(axis.range[0], low), max(axis.range[1], high)
         self._meshes: dict[int, Mesh] = {}
+
+    @property
+    def is_shaded(self) -> bool:
+        """Whether `answers` would be a fair background for the rows."""
+        space, dataset = self.model.fitted.space, self.model.dataset
+        if not self.map or not dataset.has_label:
+            return dataset.has_label
+        # A plane leaves the sphere on which cosine puts its points, and passes through no text.
+        is_flat = (space.is_linear or space.learns_from_labels) and not dataset.has_contents
+        is_faithful = self.map.steps is not None and self.map.shares.sum() >= FAITHFUL_SHARE
+        return is_flat and bool(is_faithful)
+
+    @property
+    def spots_are_rows(self) -> bool:
+        """Whether `row_at` can tell the features of a spot."""
+        return not self.map or (self.model.fitted.space.is_linear and self.map.steps is not None)
 
     def answers(self, model: TableModel) -> Array:
         """Class codes or numbers over the axes' ranges, (rows from the bottom, columns).
@@ -98,9 +119,8 @@ class Plane:
     def outline(self, radius: float) -> tuple[Floats, Floats] | None:
         """The closed curve at `radius` from the query, where the axes can show one."""
         space = self.model.fitted.space
-        # On slanted axes, only a Euclidean ball holds the shadows of everything inside it.
-        is_misleading = isinstance(self.x, ComponentAxis) and not isinstance(space, Euclidean)
-        if not space.is_linear or is_misleading or self.x.ticks:
+        # On a map it would enclose many rows that only look near.
+        if not space.is_linear or self.map or self.x.ticks:
             return None
         (left, right), (bottom, top) = self.x.range, self.y.range
         x, y = self.x.place_anchor(), self.y.place_anchor()
@@ -140,9 +160,20 @@ class Plane:
         self.y.move(values, up)
         return values
 
+    def _points_at(self, across: Floats, up: Floats) -> Floats:
+        if not self.map:
+            return self._slice.place(self._values_at(across, up))
+        assert self.map.steps is not None
+        shifts = np.column_stack([across - self.x.place_anchor(), up - self.y.place_anchor()])
+        points = np.tile(self.anchor, (len(shifts), 1))
+        points[:, : self.map.steps.shape[1]] += shifts @ self.map.steps
+        return points
+
     @cached_property
     def _slice(self) -> Slice:
         fit, shown = self.model.fitted, sorted({*self.x.moves, *self.y.moves})
+        if self.map:
+            return Slice(fit.voters, fit.space.points)
         points, placement = fit.space.sliced(fit.voters.index.rows, self.anchor, shown)
         if points is fit.voters.index.rows:
             return Slice(fit.voters, placement.place)
@@ -160,7 +191,7 @@ class Plane:
     def _mesh(self, coarseness: int) -> Mesh:
         xs, ys = self.x.cells(ACROSS // coarseness), self.y.cells(DOWN // coarseness)
         across, up = (places.ravel() for places in np.meshgrid(xs, ys))
-        points = self._slice.place(self._values_at(across, up))
+        points = self._points_at(across, up)
         if self.queries is not None and self.position is not None:
             # A pixel that holds a query is judged at the query, so that it cannot contradict it.
             others = np.flatnonzero(~self.queries.blank[: 0 if self.is_slice else MOST_PINNED])

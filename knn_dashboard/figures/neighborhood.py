@@ -16,10 +16,11 @@ from knn_core.explanation.axes import Axis
 from knn_core.explanation.plane import Plane
 from knn_core.messages import tr
 from knn_dashboard.figures import style
+from knn_dashboard.figures.number_colors import NumberColors
 from knn_dashboard.figures.style import INK, MUTED, PAPER, Figure, Palette, literal, shown
 
 MOST_ROWS, MOST_QUERIES, MOST_LINES = 500, 60, 150
-MOST_IN_LEGEND = 12
+MOST_IN_LEGEND, MOST_NAMED = 12, 12
 REGION_OPACITY = 0.2
 LAYERS = ("regions", "lines", "outline")
 
@@ -38,9 +39,12 @@ def neighborhood(
 ) -> Figure:
     """`linked` are the rows to draw lines to; by default, those with a seat."""
     traces = _training_traces(plane, model, palette, drawn_rows(model))
+    is_shaded, axes = "regions" in layers and plane.is_shaded, [_axis(plane.x), _axis(plane.y)]
     if explanation and predictions is not None:
         if linked is None:
             linked = explanation.ranking(min(explanation.seated, MOST_LINES)).rows
+        for axis, places in zip(axes, _places(plane, linked), strict=True):
+            axis["range"] = _taking_in(axis["range"], places)
         traces = [
             *([_lines(plane, linked)] if "lines" in layers else []),
             *(_outline(plane, explanation) if "outline" in layers else []),
@@ -52,9 +56,8 @@ def neighborhood(
             traces[-1]["marker"]["color"] = MUTED
     figure = style.figure(
         traces,
-        _axis(plane.x),
-        _axis(plane.y),
-        images=[_regions(plane, model, palette)] if "regions" in layers else [],
+        *axes,
+        images=[_regions(plane, model, palette)] if is_shaded else [],
         meta={"k": model.settings.k},
         clickanywhere=True,
         hoverdistance=8,
@@ -81,11 +84,32 @@ def drawn_rows(model: TableModel) -> Integers:
     return np.unique(rows)
 
 
+def rows_out_of_view(plane: Plane) -> int:
+    """How many of the drawn rows lie beyond the axes."""
+    rows = drawn_rows(plane.model)
+    beyond = np.zeros(len(rows), bool)
+    for axis in plane.x, plane.y:
+        (low, high), places = axis.range, axis.place_rows(rows)
+        beyond |= (places < low) | (places > high)
+    return int(beyond.sum())
+
+
 def _axis(axis: Axis) -> dict[str, Any]:
     ticks = style.ticks(axis.ticks) if axis.ticks else {}
     if marks := axis.marks():
         ticks = {"tickvals": list(marks), "ticktext": list(marks.values())}
     return style.titled(axis.title, range=list(map(float, axis.range)), fixedrange=False, **ticks)
+
+
+def _taking_in(span: list[float], places: Floats) -> list[float]:
+    """The axes leave outliers out, but never a neighbour."""
+    low, high = span
+    least, greatest = np.nanmin([*places, high]), np.nanmax([*places, low])
+    margin = 0.03 * (high - low)
+    return [
+        float(least - margin if least < low else low),
+        float(greatest + margin if greatest > high else high),
+    ]
 
 
 def _places(plane: Plane, rows: Integers) -> tuple[Floats, Floats]:
@@ -97,17 +121,9 @@ def _places(plane: Plane, rows: Integers) -> tuple[Floats, Floats]:
     return place(plane.x, 0.7548777), place(plane.y, 0.5698403)
 
 
-def _color_range(model: TableModel) -> tuple[float, float]:
-    """The labels less their extremes, or a few mansions would make every other house one colour."""
-    labels = model.dataset.labels
-    low, high = np.quantile(labels[:: len(labels) // 5000 + 1], [0.02, 0.98], method="nearest")
-    return (low, high) if low < high else (labels.min(), labels.max())
-
-
 def _marker(model: TableModel, palette: Palette, labels: Array) -> dict[str, Any]:
     if model.classes_ is None:
-        low, high = _color_range(model)
-        return {"color": labels, "colorscale": "Viridis", "cmin": low, "cmax": high}
+        return {"color": labels, **NumberColors.of(model.dataset.labels).for_plotly()}
     names = model.classes_[labels]
     if len(set(labels)) == 1:
         return {"color": palette.color(names[0]), "symbol": palette.shape(names[0])}
@@ -121,7 +137,7 @@ def _rows_trace(
     labels = dataset.labels[rows]
     names = map(shown, labels) if model.classes_ is None else model.classes_[labels]
     row = tr("row {row}: {label}", row="%{customdata}", label="%{text}")
-    has_names = any(axis.ticks or axis.marks() for axis in (plane.x, plane.y))
+    has_names = plane.map or any(axis.ticks or axis.marks() for axis in (plane.x, plane.y))
     place = "" if has_names else "<br>%{x}, %{y}"
     return {
         "type": "scatter",
@@ -187,9 +203,11 @@ def _guide(x: Floats, y: Floats, name: str, line: dict[str, Any]) -> Trace:
 def _query_traces(
     plane: Plane, model: TableModel, palette: Palette, predictions: pd.DataFrame, chosen: int
 ) -> list[Trace]:
-    """A slice's colours say nothing of the queries that lie off it, so those are not drawn."""
+    """A slice's shading says nothing of the queries that lie off it, so those are not drawn."""
     assert plane.queries is not None
-    others = np.flatnonzero(~plane.queries.blank[: 0 if plane.is_slice else MOST_QUERIES])
+    is_open_map = plane.map and not plane.is_shaded and len(plane.queries.frame) <= MOST_NAMED
+    count = MOST_QUERIES if is_open_map or not plane.is_slice else 0
+    others = np.flatnonzero(~plane.queries.blank[:count])
     positions = np.append(others[others != chosen], chosen)
     answers = predictions["prediction"].iloc[positions].tolist()
     if model.classes_ is None:
@@ -201,7 +219,7 @@ def _query_traces(
     return [
         {
             "type": "scatter",
-            "mode": "markers+text" if 1 < len(positions) <= 12 else "markers",
+            "mode": "markers+text" if 1 < len(positions) <= MOST_NAMED else "markers",
             "name": "queries",
             "showlegend": False,
             "x": plane.x.place_queries(plane.queries, positions),
@@ -230,13 +248,7 @@ def _regions(plane: Plane, model: TableModel, palette: Palette) -> dict[str, Any
     """The regions as one small picture: far quicker to send and draw than a contour."""
     answers = plane.answers(model)[::-1]
     if model.classes_ is None:
-        low, high = _color_range(model)
-        stops = np.array(list(map(ImageColor.getrgb, style.NUMBER_SCALE)))
-        pixels = np.rint(63 * np.clip((answers - low) / (high - low or 1), 0, 1))
-        along = np.linspace(0, len(stops) - 1, 64)
-        colors = np.column_stack(
-            [np.interp(along, np.arange(len(stops)), channel) for channel in stops.T]
-        )
+        pixels, colors = NumberColors.of(model.dataset.labels).as_picture(answers)
     else:
         pixels = np.array([palette.slot(name) % len(style.COLORS) for name in model.classes_])[
             answers

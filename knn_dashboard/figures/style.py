@@ -41,7 +41,7 @@ SHAPES = {
 }
 # For an axis or a colour bar: 472,160 in full, where Plotly would write 472.16k.
 PLAIN_NUMBERS = {"minexponent": 12}
-NUMBER_SCALE = sequential.Viridis
+NUMBER_SCALE = sequential.Viridis[1:]  # its darkest purple is lost on a dark page
 
 
 class Palette:

@@ -13,7 +13,7 @@ from knn_core.evaluation import Evaluation, readout
 from knn_core.evaluation.audit import Audit
 from knn_core.evaluation.scores import ClassEvaluation
 from knn_core.explanation import Explanation
-from knn_core.explanation.axes import best_axes
+from knn_core.explanation.axes import best_axes, suits_a_map
 from knn_core.explanation.plane import Plane
 from knn_core.explanation.scored import explain_scored
 from knn_core.messages import Message, joined, quoted
@@ -111,7 +111,8 @@ class Report:
         explanation = explain(model, queries, position)
         heading = Message("The neighbours of query {number:,}:", number=position + 1)
         yield from _neighbors(heading, explanation)
-        plane = Plane(model, queries, position, best_axes(model.dataset))
+        axes = None if suits_a_map(model.dataset) else best_axes(model.dataset)
+        plane = Plane(model, queries, position, axes)
         figure = neighborhood(plane, model, self._palette, answers.table, explanation)
         yield chart(figure, Message("The query among the training rows"), 420)
 

@@ -5,11 +5,18 @@ from functools import partial
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from knn_core.explanation.axes import suits_a_map
 from knn_core.explanation.plane import Plane
-from knn_core.messages import Message, joined, tr
+from knn_core.explanation.space_map import SpaceMap
+from knn_core.messages import Message, joined, plural, tr
 from knn_core.table.guesses import Role
 from knn_core.table.roles import label_of
-from knn_dashboard.figures.neighborhood import MOST_ROWS, blank_sheet, neighborhood
+from knn_dashboard.figures.neighborhood import (
+    MOST_ROWS,
+    blank_sheet,
+    neighborhood,
+    rows_out_of_view,
+)
 from knn_dashboard.state import actions, editing
 from knn_dashboard.state.analysis import Analysis
 from knn_dashboard.state.session import current_visitor
@@ -21,7 +28,7 @@ from knn_dashboard.views.widgets import title_bar
 
 HEIGHT = 405
 BLANK_SHEET = ((0.0, 10.0), (0.0, 10.0))
-DESCRIPTION = Message("Training rows and queries, on the regions where each answer wins")
+DESCRIPTION = Message("Training rows and queries, with lines to the chosen query's neighbours")
 Ranges = tuple[tuple[float, float], ...]
 
 
@@ -86,35 +93,34 @@ def _sheet_key(analysis: Analysis) -> str:
 
 
 def _axes(analysis: Analysis, bar: DeltaGenerator) -> tuple[str, ...] | None:
-    dataset, default = analysis.dataset(), analysis.default_axes()
+    """Two columns; or None, for a map of the model's space."""
+    dataset, table = analysis.dataset(), id(analysis.work.now.training_origin)
     names = dataset.feature_names
+    if dataset.has_contents:
+        return None
     if len(names) <= 2:
-        return default
-    key = f"{id(analysis.work.now.training_origin)} {default}"
-    with bar.popover(tr("Axes"), type="tertiary", key="axes"):
-        can_rotate = sum(not feature.is_category for feature in dataset.features) >= 2
-        is_rotated = can_rotate and st.toggle(
-            tr("Principal components (PCA): the two directions of most variation"),
-            key="pca",
-            persist_state="session",
-        )
-        x = st.selectbox(
-            tr("Across"),
-            names,
-            names.index(default[0]),
-            key=f"x {key}",
-            disabled=is_rotated,
-            persist_state="session",
-        )
-        y = st.selectbox(
-            tr("Up"),
-            names,
-            names.index(default[1]),
-            key=f"y {key}",
-            disabled=is_rotated,
-            persist_state="session",
-        )
-    return None if is_rotated else tuple(dict.fromkeys((x, y)))
+        return analysis.default_axes()
+    menu, starts_as_map = bar.container(width="content"), suits_a_map(dataset)
+    if not bar.container(key="column_axes", width="content").toggle(
+        tr("Column axes"),
+        value=not starts_as_map,
+        key=f"column axes {table} {starts_as_map}",
+        persist_state="session",
+    ):
+        return None
+    default = analysis.default_axes()
+    with menu.popover(tr("Axes"), type="tertiary", key="axes"):
+        chosen = [
+            st.selectbox(
+                title,
+                names,
+                names.index(name),
+                key=f"{side} {table} {default}",
+                persist_state="session",
+            )
+            for side, title, name in zip("xy", (tr("Across"), tr("Up")), default, strict=True)
+        ]
+    return tuple(dict.fromkeys(chosen))
 
 
 def _pen(analysis: Analysis, bar: DeltaGenerator, *, is_empty: bool) -> str | None:
@@ -153,8 +159,10 @@ def _ask(analysis: Analysis, axes: tuple[str, ...] | None, click: Click) -> None
         analysis.work.choose_row(click.number - 1)
         return
     with current_visitor().turn():  # the plane may have been dropped, to save memory
-        row = analysis.plane(axes).row_at(click.x, click.y)
-    actions.add_query(analysis.work, row)
+        plane = analysis.plane(axes)
+        row = plane.row_at(click.x, click.y) if plane.spots_are_rows else None
+    if row:
+        actions.add_query(analysis.work, row)
 
 
 def _draw(
@@ -178,9 +186,37 @@ def _draw(
 def _legend(plane: Plane, *, is_drawing: bool) -> Message:
     if is_drawing:
         return Message("Click to add or remove a point, and type in the box for a new class.")
+    parts = _about_map(plane, plane.map) if plane.map else _about_columns(plane)
+    if (rows := len(plane.model.dataset.rows)) > MOST_ROWS:
+        parts.append(Message("About {drawn} of {count:,} rows", drawn=MOST_ROWS, count=rows))
+    if beyond := rows_out_of_view(plane):
+        parts.append(plural("{count} outlier out of view", "{count} outliers out of view", beyond))
+    if plane.spots_are_rows:
+        parts.append(Message("Click to add a query"))
+    return joined(parts, " · ")
+
+
+def _about_map(plane: Plane, space_map: SpaceMap) -> list[Message]:
+    share = float(space_map.shares.sum())
+    if plane.model.fitted.space.learns_from_labels:
+        what = Message(
+            "Principal components (PCA) of the learnt space, with {share:.0%} of its variation, "
+            "so near points may not be neighbours",
+            share=share,
+        )
+    else:
+        what = Message(
+            "Principal components (PCA) with {share:.0%} of the variation, "
+            "so near points may not be neighbours",
+            share=share,
+        )
+    return [what, Message("Shading: the answer at each spot")] if plane.is_shaded else [what]
+
+
+def _about_columns(plane: Plane) -> list[Message]:
     features = len(plane.values)
     if not plane.is_slice:
-        parts = [Message("Shading: the answer at each spot")]
+        parts = [Message("Shading: the answer at each spot")] if plane.is_shaded else []
     elif plane.position is None:
         parts = [
             Message(
@@ -200,6 +236,4 @@ def _legend(plane: Plane, *, is_drawing: bool) -> Message:
         ]
     if plane.position is not None and plane.outline(1):
         parts.append(Message("Dotted: the k-th distance"))
-    if (rows := len(plane.model.dataset.rows)) > MOST_ROWS:
-        parts.append(Message("About {drawn} of {count:,} rows", drawn=MOST_ROWS, count=rows))
-    return joined([*parts, Message("Click to add a query")], " · ")
+    return parts

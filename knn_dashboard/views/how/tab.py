@@ -7,6 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from knn_core.explanation import Explanation, textbook
+from knn_core.explanation.axes import suits_a_map
 from knn_core.explanation.steps import Stage, Step, steps, worked_rows
 from knn_core.messages import Message, tr
 from knn_dashboard.figures.listing import Cell, Row
@@ -73,7 +74,7 @@ def _walk_through(analysis: Analysis, explanation: Explanation) -> None:
             caption(Message("Only the nearest of the {count:,} rows are shown.", count=rows))
     with right, progress_bar(Message("Drawing the step")):
         layers = tuple(layer for layer, stage in FIRST_DRAWN_AT.items() if number >= stage)
-        plane = analysis.plane(analysis.default_axes())
+        plane = analysis.plane(None if suits_a_map(analysis.dataset()) else analysis.default_axes())
         linked = worked_rows(explanation)[:MOST_ROWS] if number < Stage.TAKE_K else None
         figure = neighborhood(
             plane,
