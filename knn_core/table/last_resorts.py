@@ -34,8 +34,8 @@ def last_resorts(
         ),
     )
     # As categories, short texts that seldom repeat would all be equally far apart.
-    is_text = not best.numbers and best.filled >= ENOUGH_ROWS and best.distinct_share > 0.5
-    kind = ColumnType.TEXT if is_text else None
+    has_words = best.words_per_cell > (0 if best.filled >= ENOUGH_ROWS else 1)
+    kind = ColumnType.TEXT if has_words and best.distinct_share > 0.5 else None
     return {best.name: Guess(Role.FEATURE, Reason.ONLY_FEATURE, kind)}
 
 

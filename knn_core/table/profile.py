@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 
 import numpy as np
@@ -19,6 +20,7 @@ from knn_core.cells.text import Cells, column_text, matching, trimmed
 from knn_core.cells.types import ColumnType
 from knn_core.cells.units import unit_in_name, unit_of
 from knn_core.cells.vectors import holds_vectors, read_vectors
+from knn_core.errors import KNNError
 from knn_core.reading.result import DECIMAL_MARK
 from knn_core.search.copies import fingerprints
 from knn_core.space.scaling import varies
@@ -164,8 +166,9 @@ class Profile:
     @cached_property
     def categories(self) -> Categories:
         if self.is_vector:  # a digest of each is much quicker to compare than its text
-            digests = pd.Series(fingerprints(self.vectors)).astype("str")
-            return Categories.of(digests.mask(np.isnan(self.vectors[:, 0])))
+            with suppress(KNNError):  # a faulty list matters only if the column is a feature
+                digests = pd.Series(fingerprints(self.vectors)).astype("str")
+                return Categories.of(digests.mask(np.isnan(self.vectors[:, 0])))
         numbers = self.numbers
         if numbers is None or numbers.cells is None:
             return Categories.of(self.cells)
@@ -240,14 +243,19 @@ class Profile:
             return self.is_wordy and self.distinct_share > 0.5
         return self.chosen_type == ColumnType.TEXT
 
-    @cached_property
+    @property
     def is_wordy(self) -> bool:
         """Whether its cells are phrases or sentences, and not names or codes."""
+        return self.words_per_cell >= PHRASE_WORDS
+
+    @cached_property
+    def words_per_cell(self) -> float:
+        """The median; 0 in a column of numbers."""
         if self.cells.dtype.kind != "O" or self.numbers or self.is_vector or not self.filled:
-            return False
+            return 0
         names = self.categories.names
         sample = names[:: len(names) // 50 + 1]
-        return bool(np.median([word_count(text[:200]) for text in sample]) >= PHRASE_WORDS)
+        return float(np.median([word_count(text[:200]) for text in sample]))
 
     def is_named(self, pattern: re.Pattern[str]) -> bool:
         return bool(pattern.fullmatch(" ".join(self.words)))

@@ -107,3 +107,12 @@ def test_a_column_of_vectors_measures_as_its_numbers_would(as_cell):
     )
     assert ours.rows.tolist() == theirs.rows.tolist()
     np.testing.assert_allclose(ours.distances, theirs.distances)
+
+
+def test_a_faulty_list_stops_a_fit_only_while_its_column_is_a_feature():
+    cells = ["[1, 2]", "NA", *(f"[{n}, 1, 2, 3]" for n in range(18))]
+    table = pd.DataFrame({"e": cells, "x": np.arange(20) / 3, "kind": [*"ab"] * 10})
+    with pytest.raises(KNNError, match="one length"):
+        TableModel().fit(table)
+    assert TableModel(roles={"e": "ignored"}).fit(table).features_ == ["x"]
+    assert TableModel().fit(table[1:]).features_ == ["e", "x"]

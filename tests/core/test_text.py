@@ -124,3 +124,18 @@ def test_a_workspace_and_a_link_keep_text(metric):
 def test_random_labels_on_text_score_at_chance():
     table = messages(300).assign(kind=np.random.default_rng(1).choice(["a", "b"], 300))
     assert evaluate(TableModel().fit(table)).scores["accuracy"] < 0.6
+
+
+@pytest.mark.parametrize(
+    ("texts", "query"),
+    [
+        (["bad film", "great film", "bad plot"], "great twist"),
+        (["太难看了", "味道很好", "服务太差"], "味道不错"),
+    ],
+)
+def test_a_few_short_phrases_are_text_too(texts, query):
+    model = TableModel(k=1).fit(pd.DataFrame({"review": texts, "label": [*"npn"]}))
+    assert model.predict({"review": query})[["prediction", "vote_share"]].iloc[0].tolist() == [
+        "p",
+        1,
+    ]
