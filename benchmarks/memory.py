@@ -109,12 +109,8 @@ def measure(browser, steps, count, saved):
         for app in apps:
             app.page.on("download", lambda download: downloads.append(download))
         with watching_memory(psutil.Process(process.pid)) as memory:
-            for number, step in enumerate(steps):
+            for step in steps:
                 apps = all_take(step, apps)
-                print(
-                    f"  step {number}: {len(apps)} {memory.peak:.0f} {psutil.Process(process.pid).memory_info().rss / 2**20:.0f}",
-                    flush=True,
-                )  # DEBUG
             # The bystander comes last, when the server is at its fullest.
             is_right = works_throughout(bystander, saved)
         for app in everyone:

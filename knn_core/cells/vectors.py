@@ -69,7 +69,7 @@ def _usual_length(column: pd.Series) -> Usual:
 
 
 def _is_blank(cell: object) -> bool:
-    return isinstance(cell, str) and bool(re.fullmatch(f"(?:{BLANK})?", cell.strip("[] ")))
+    return isinstance(cell, str) and bool(re.fullmatch(BLANK, cell.strip("[] ")))
 
 
 def _parsed(cell: object) -> Floats | None:

@@ -72,7 +72,7 @@ class SpaceMap:
         by_numbers = self.directions[: self.one_hot.numbers]
         if np.linalg.eigvalsh(by_numbers.T @ by_numbers)[0] < LEAST_LEVERAGE**2:
             return None
-        return np.linalg.pinv(by_numbers)
+        return np.linalg.pinv(by_numbers).astype(np.float64)
 
 
 def _with_outliers_drawn_in(offsets: Floats) -> tuple[Floats, float]:
