@@ -27,7 +27,7 @@ from knn_core.search.screen.survey import SAMPLE, Survey
 from knn_core.threads import chunks, thread_count
 
 GAPS_PER_JOB = 8e9  # a fraction of a second, so that progress moves and an interrupt is heard
-SMALLEST_SHARED_JOB = 5e8  # about 3 ms, below which threads cost more than they save
+SMALLEST_SHARED_JOB = 2e8  # about 3 ms, below which threads cost more than they save
 GAPS_PER_NEIGHBOR = 5000  # what ranking, measuring and counting one neighbour costs
 STEEPEST_POWER = 8  # above it powers overflow, and the largest gap is a close floor anyway
 # With fewer columns, scaling a product costs more than it saves. With more, float32 cannot sum a

@@ -17,7 +17,7 @@ from knn_core.threads import chunks, in_threads, thread_count
 
 LEAF = simd.LANES
 POINT_BITS = 0xFFFFFFFF  # a sort key holds a coordinate in its high half, a point in its low half
-THREADED_CELLS = 100_000
+THREADED_CELLS = 400_000  # on fewer, threads cost more than they save
 
 
 class Splits(NamedTuple):
@@ -82,7 +82,7 @@ def grow(points: Array, splits: Splits, origin: Floats, units: Floats, dtype: ty
     count, width = math.ceil(len(points) / LEAF), points.shape[1]
     leaves, boxes = aligned((count, width, LEAF), dtype), _empty_boxes(count, width, dtype)
     tree = Tree(leaves, Rounded.empty(count * LEAF, (count, 0, LEAF), dtype), boxes, splits.order)
-    jobs = chunks(count, 4 * THREADED_CELLS // (LEAF * width))
+    jobs = chunks(count, THREADED_CELLS // (LEAF * width))
     list(in_threads(lambda job: _fill(points, origin, units, tree, job.start, job.stop), jobs))
     _box_inner_nodes(boxes)
     return tree
@@ -104,7 +104,7 @@ def grow_rounded(points: Array, splits: Splits, origin: Floats, unit: float) -> 
         row_pairs = whole.view(np.int32)
         _fill_rounded(points, origin, unit, tree, job.start, job.stop, placed, whole, row_pairs)
 
-    list(in_threads(fill, chunks(count, 8 * THREADED_CELLS // (LEAF * width))))
+    list(in_threads(fill, chunks(count, 2 * THREADED_CELLS // (LEAF * width))))
     _box_inner_nodes(tree.boxes)
     return tree
 
