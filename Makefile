@@ -1,4 +1,5 @@
 PYTHON ?= python3
+SEED ?= 2027
 BIN := .venv/bin
 TOO_OLD := This needs Python 3.11 or later. Name one, as in: make run PYTHON=python3.12
 # Some hosts set these to pin an old OpenBLAS kernel, which slows the peers.
@@ -10,7 +11,7 @@ run: .venv/runs
 	$(BIN)/streamlit run app.py --server.address=127.0.0.1
 
 test: .venv/tests
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses=auto --maxprocesses=8 --dist=worksteal
 
 lint: .venv/tests
 	$(BIN)/ruff check .
@@ -22,15 +23,20 @@ translations: .venv/tests
 	$(BIN)/python -m tools.translations
 
 bench: .venv/benchmarks
-	$(BENCH).search
+	$(BENCH).search --seed $(SEED)
+	$(BENCH).search --seed $(SEED) --avx2
 
 bench-all: bench
+	$(BENCH).search
 	$(BENCH).reading
 	$(BENCH).evaluation
 	$(BENCH).accuracy
 	$(BENCH).verdicts
 	$(BENCH).ranges
+	$(BENCH).text
+	$(BENCH).growth
 	$(BENCH).redraw
+	$(BENCH).memory
 	$(BENCH).visitors
 	$(BENCH).features
 

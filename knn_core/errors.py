@@ -42,15 +42,6 @@ def not_fitted(message: str) -> NotFittedError:
     return error
 
 
-def counted(count: int, noun: str) -> str:
-    """A count with its noun.
-
-    >>> counted(1, "row"), counted(1200, "row")
-    ('1 row', '1,200 rows')
-    """
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def os_reason(error: OSError) -> str:
     """The system's reason for a failure, as a message where it is one of the usual ones."""
     reasons: dict[int | None, str] = {

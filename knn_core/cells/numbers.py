@@ -60,9 +60,9 @@ class Numbers:
         strays = self.strays[np.isnan(values[self.strays])]
         return replace(self, values=values, strays=strays, guesses=guesses)
 
-    def notices(self, name: str, place: Callable[[int], str]) -> list[str]:
+    def notices(self, name: str, place: Callable[[int], str]) -> list[Message]:
         """Name the cells that were not simply numbers."""
-        notices: list[str] = []
+        notices: list[Message] = []
         for rows, why in (
             (self.strays, Message("it is not a number")),
             (self.bounds, Message("a distance needs one number")),

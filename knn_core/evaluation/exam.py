@@ -49,7 +49,7 @@ class Exam:
     def __init__(self, dataset: Dataset, k: int, test: Any, split: Split | None) -> None:
         self.dataset = dataset
         self._test = None if test is None else as_frame(test)
-        self._notices: tuple[str, ...] = ()
+        self._notices: tuple[Message, ...] = ()
         self._is_standard = test is None and split is None
         if test is not None and split is not None:
             raise KNNError("Give a test table or a split, not both.")
@@ -171,7 +171,7 @@ class Exam:
         labelled = ~np.isnan(actual) if classes is None else actual >= 0
         if not len(rows := np.flatnonzero(labelled & ~queries.blank)):
             raise KNNError("No row of the test table has both a label and a feature. Fill them in.")
-        notices: list[str] = []
+        notices: list[Message] = []
         if skipped := len(test) - len(rows):
             notices.append(
                 plural(

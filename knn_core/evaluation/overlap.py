@@ -4,14 +4,14 @@ import numpy as np
 import pandas as pd
 
 from knn_core.arrays import Flags, Integers
-from knn_core.messages import plural
+from knn_core.messages import Message, plural
 from knn_core.search.copies import fingerprints
 from knn_core.table import TableModel
 from knn_core.table.guesses import Role
 from knn_core.table.queries import Queries
 
 
-def overlap_notices(is_shared: Flags) -> tuple[str, ...]:
+def overlap_notices(is_shared: Flags) -> tuple[Message, ...]:
     notice = plural(
         "This score flatters: {count} scored row has a copy, or a row of its group, "
         "among the training rows.",

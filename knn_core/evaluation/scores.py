@@ -51,7 +51,7 @@ class Evaluation(ABC):
     independent_rows: int  # rows held out together count once towards the interval
     settings: Settings
     headline: Score
-    notices: tuple[str, ...]
+    notices: tuple[Message, ...]
     folds: tuple[ScoredFold, ...]
     is_flattered: bool  # by scored rows that are, in effect, among the training rows
 

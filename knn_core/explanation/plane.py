@@ -25,7 +25,7 @@ ACROSS, DOWN = 208, 120
 MOST_GAPS = 2e10  # about a tenth of a second, where every column has to be searched
 MOST_PINNED = 500
 # On a map that shows less of the variation, rows lie far off the slice that would be shaded.
-FAITHFUL_SHARE = 0.85
+FAITHFUL_SHARE = 0.95
 
 
 class Slice(NamedTuple):

@@ -24,7 +24,7 @@ LISTED_PAST_K = 20
 
 
 def report(
-    model: TableModel, queries: Any, notices: Sequence[str] | None = None
+    model: TableModel, queries: Any, notices: Sequence[Message] | None = None
 ) -> dict[str, pd.DataFrame]:
     """Frames by sheet name, for `knn_core.writing.to_xlsx`. `notices` replace the model's own."""
     batch, dataset = model.read(queries), model.dataset

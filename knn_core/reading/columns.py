@@ -44,7 +44,7 @@ THREADED_CELLS = 200_000
 
 def typed_frame(
     grid: Grid, layout: Layout, file: File, separator: str | None
-) -> tuple[pd.DataFrame, list[str], str | None]:
+) -> tuple[pd.DataFrame, list[Message], str | None]:
     """The table, notices about its cells, and the decimal mark."""
     names, notices = _names(layout, is_csv=bool(separator))
     rows = layout.rows
@@ -89,7 +89,7 @@ def typed_frame(
 @dataclass(frozen=True)
 class _TypedColumn:
     values: pd.Series | Array
-    notices: Sequence[str] = ()
+    notices: Sequence[Message] = ()
     had_percent_signs: bool = False
     had_commas: bool = False  # as its decimal mark
 
@@ -194,7 +194,7 @@ def _narrowed(numbers: Numbers) -> Array:
     return values
 
 
-def _mixed_notice(name: str, cells: Cells) -> list[str]:
+def _mixed_notice(name: str, cells: Cells) -> list[Message]:
     sample = trimmed(cells[:1000])
     is_number = are_numbers(sample)
     if not is_number.any() or not 0 < (is_word := are_words(sample)).sum() <= is_number.sum():

@@ -24,7 +24,7 @@ class Layout:
     names: dict[int, str]  # the grid's columns that belong to the table; "" where unnamed
     rows: Integers
     header_line: int | None
-    notices: list[str] = field(default_factory=list)
+    notices: list[Message] = field(default_factory=list)
     types: dict[int, str] = field(default_factory=dict)  # where the file declares them
     roles: dict[int, str] = field(default_factory=dict)
 
@@ -60,7 +60,7 @@ def find_layout(
     if len(rows) and not keep_rows:
         rows, inside_and_below = _data_rows(grid, top, rows, names, like is not None)
         left_out |= inside_and_below
-    notices: list[str] = [
+    notices: list[Message] = [
         _left_out(grid, lines, why) for why, lines in left_out.items() if len(lines)
     ]
     line = 0 if header is None else grid.line(int(top.rows[header]))
@@ -117,7 +117,7 @@ def _aligned(grid: Grid, rows: Integers, names: list[str], width: int) -> tuple[
 
 def check_row_lengths(
     grid: Grid, rows: Integers, width: int, *, short_is_broken: bool
-) -> list[str]:
+) -> list[Message]:
     """Refuse rows with too many cells. Rows with too few are taken to end in blanks."""
     if not grid.odd_widths and grid.usual_width == width:
         return []
@@ -216,7 +216,9 @@ def _filled_count(grid: Grid, column: int, rows: Integers) -> int:
     return int(flags(pc.not_equal(trimmed(grid.columns[column]), ""))[rows].sum())
 
 
-def _table_columns(grid: Grid, rows: Integers, names: list[str], notices: list[str]) -> list[int]:
+def _table_columns(
+    grid: Grid, rows: Integers, names: list[str], notices: list[Message]
+) -> list[int]:
     """Leave out empty columns with no name, and sparse notes that stand beyond one."""
     columns: list[int] = []
     beyond_a_gap = False

@@ -12,7 +12,7 @@ LONGEST_SOURCE = 2_000_000  # characters; a syntax tree takes hundreds of times 
 _BLANKS = {"nan", "NaN", "NA", "null"}
 
 
-def python_value(text: str) -> tuple[Any, list[str]]:
+def python_value(text: str) -> tuple[Any, list[Message]]:
     """The lists and dicts that the text spells, with their cells as text; and any notices.
 
     >>> python_value("X = np.array([[1.5, -2], [3, 4]])\\ny = ['a', 'b']")
@@ -38,7 +38,7 @@ def _with_commas(text: str) -> str:
     return re.sub(r"(?<=[\])}])(\s*\n\s*)(?=[\[({])", r",\1", text)
 
 
-def _assigned(module: ast.Module) -> tuple[Any, list[str]]:
+def _assigned(module: ast.Module) -> tuple[Any, list[Message]]:
     """The first variable's rows, joined by the lists of the same length, as X is by y."""
     variables = {
         ast.unparse(statement.targets[0]): _value(statement.value)

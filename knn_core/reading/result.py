@@ -44,7 +44,7 @@ class Table:
 
     frame: pd.DataFrame
     format: str  # such as "text", "workbook" or "parquet"
-    notices: tuple[str, ...] = ()  # whatever was left out, repaired or could be read two ways
+    notices: tuple[Message, ...] = ()  # whatever was left out, repaired or could be read two ways
     header: int | None = None  # the line that holds the column names; 0 if there is none
     encoding: str | None = None
     separator: str | None = None

@@ -204,9 +204,9 @@ class Dataset:
         chosen = {finder.require(name): each for name, each in settings.column_weights.items()}
         return np.array([chosen.get(feature.name, 1.0) for feature in self.features], np.float64)
 
-    def notices(self) -> list[str]:
+    def notices(self) -> list[Message]:
         """What was guessed, left out or repaired on the way from table to numbers."""
-        notices: list[str] = []
+        notices: list[Message] = []
         label = quoted(self.label.name)
         if not self.label.is_chosen:
             notices.append(
@@ -245,9 +245,9 @@ class Dataset:
             )
         return notices + self.repairs()
 
-    def repairs(self) -> list[str]:
+    def repairs(self) -> list[Message]:
         """Cells that were not used just as they stand."""
-        notices: list[str] = []
+        notices: list[Message] = []
         with_blanks = []
         for column in self.columns:
             is_content = column.type in (ColumnType.TEXT, ColumnType.VECTOR)

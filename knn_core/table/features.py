@@ -27,7 +27,7 @@ class Reading:
     values: Array
     blank: Flags
     note_codes: Integers | None = None  # for each row, 0 or one more than its place in `notes`
-    notes: Sequence[str] = ()
+    notes: Sequence[Message] = ()
     contents: Array | None = None  # texts or vectors, which `values` cannot hold
 
     @property

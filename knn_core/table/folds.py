@@ -41,7 +41,7 @@ class Groups:
     """Rows with the same id are never on both sides of a split."""
 
     ids: Integers
-    notices: tuple[str, ...]
+    notices: tuple[Message, ...]
 
     @classmethod
     def of(cls, dataset: "Dataset") -> Self:

@@ -95,7 +95,7 @@ class TableModel:
         return self.dataset.classes.labels if self.dataset.classes else None
 
     @property
-    def notices_(self) -> list[str]:
+    def notices_(self) -> list[Message]:
         """What was guessed, left out or repaired."""
         return self.dataset.notices()
 

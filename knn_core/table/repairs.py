@@ -10,7 +10,7 @@ from knn_core.table.profile import Profile
 MOST_SPELLINGS = 4
 
 
-def repairs_of(column: Profile, *, is_measured: bool) -> list[str]:
+def repairs_of(column: Profile, *, is_measured: bool) -> list[Message]:
     """`is_measured` is false for a label's classes, among which -1 or 99 is just a class."""
     name, numbers = quoted(column.name), column.numbers
     if not numbers:
@@ -41,7 +41,7 @@ def missing_code_notice(column: Profile) -> Message:
 
 def _time_notices(
     column: Profile, notation: Notation, numbers: Numbers, *, is_measured: bool
-) -> list[str]:
+) -> list[Message]:
     name = quoted(column.name)
     if isinstance(notation, DateNotation):
         unit = Message("{name} holds dates, counted in days since 1970.", name=name)
@@ -49,7 +49,7 @@ def _time_notices(
     else:
         unit = Message("{name} holds times, counted in seconds.", name=name)
         doubt = Message("it has no unit")
-    notices: list[str] = [unit] if is_measured else []
+    notices: list[Message] = [unit] if is_measured else []
     if len(rows := numbers.strays):
         why = Message("it is not a date or a time")
         notices.append(numbers.notice(column.name, rows, _place, Message("a blank"), why))
@@ -59,7 +59,7 @@ def _time_notices(
     return notices
 
 
-def _respellings(column: Profile) -> list[str]:
+def _respellings(column: Profile) -> list[Message]:
     if not (respelled := column.categories.respelled):
         return []
     pairs: list[str] = [

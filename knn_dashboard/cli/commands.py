@@ -230,7 +230,7 @@ def _check_results_file(options: Namespace) -> bool:
     return suffix == ".xlsx"
 
 
-def _deliver(data: bytes, notices: list[str], path: str | None) -> None:
+def _deliver(data: bytes, notices: list[Message], path: str | None) -> None:
     if path:
         write_file(path, data)
     notify(notices)

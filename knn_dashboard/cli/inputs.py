@@ -26,10 +26,10 @@ class Inputs:
     k_was_chosen: bool
 
     @property
-    def notices(self) -> list[str]:
+    def notices(self) -> list[Message]:
         return list(self.reading.notices) if self.reading else []
 
-    def settings_for(self, voters: int) -> tuple[Settings, list[str]]:
+    def settings_for(self, voters: int) -> tuple[Settings, list[Message]]:
         """The default k gives way to a tiny table. A chosen one is an error, raised later."""
         settings = self.workspace.settings
         if self.k_was_chosen or settings.k <= voters or voters < 1:

@@ -56,7 +56,7 @@ def write_output(data: bytes) -> None:
         raise KNNError("Cannot write the results: {reason}.", reason=os_reason(error)) from error
 
 
-def notify(notices: Iterable[str]) -> None:
+def notify(notices: Iterable[Message]) -> None:
     """Notices go to standard error. If nobody listens there, the results still come."""
     if sys.stderr is None:
         return

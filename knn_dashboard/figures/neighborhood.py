@@ -158,6 +158,7 @@ def _training_traces(
     look = {"size": 11 if len(rows) <= 40 else 8 if len(rows) <= 150 else 6, "line": {"width": 0}}
     if model.classes_ is None:
         bar = {"title": {"text": literal(model.target_, 14)}, "thickness": 10, "outlinewidth": 0}
+        bar |= style.PLAIN_NUMBERS
         return [_rows_trace(plane, model, palette, rows, colorbar=bar, **look)]
     if len(model.classes_) > MOST_IN_LEGEND:
         return [_rows_trace(plane, model, palette, rows, **look)]

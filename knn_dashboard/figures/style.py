@@ -17,7 +17,7 @@ Figure = dict[str, Any]
 INK, PAPER, ACCENT = "ink", "paper", "accent"
 MUTED, GRID = "rgba(128,134,148,0.75)", "rgba(128,134,148,0.18)"
 
-# Okabe and Ito's colour-blind safe set, with its yellow darkened and a purple and a grey added.
+# Okabe and Ito's colour-blind safe set, with its yellow darkened; then purple, grey and brown.
 COLORS = (
     "#1f83c4",
     "#e69f00",
@@ -28,6 +28,7 @@ COLORS = (
     "#b3a60b",
     "#8d6fd1",
     "#8a8f99",
+    "#a5714b",
 )
 SHAPES = {
     "circle": "●",

@@ -42,7 +42,7 @@ MOST_REASONS = 20  # a longer list goes without them, or it would fill pages
 class Report:
     name: str  # of the training table
     model: TableModel
-    notices: Sequence[str]  # on how the table was read
+    notices: Sequence[Message]  # on how the table was read
     evaluation: Evaluation
     method: Message  # from `readout.method`
     audit: Audit
@@ -143,11 +143,11 @@ class Report:
 _PREDICTION_COLUMNS = ("prediction", "vote_share", "low", "high", "verdict", "reason")
 
 
-def data_section(model: TableModel, notices: Sequence[str]) -> Section:
+def data_section(model: TableModel, notices: Sequence[Message]) -> Section:
     return Section(Message("The data, and what was guessed"), list(_data(model, notices)))
 
 
-def _data(model: TableModel, notices: Sequence[str]) -> Iterator[Block]:
+def _data(model: TableModel, notices: Sequence[Message]) -> Iterator[Block]:
     dataset = model.dataset
     yield paragraph(
         Message(

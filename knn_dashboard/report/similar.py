@@ -14,7 +14,7 @@ from knn_dashboard.report.sections import data_section
 class SimilarRowsReport:
     name: str  # of the table
     explanation: Explanation
-    notices: Sequence[str]  # on how the table was read
+    notices: Sequence[Message]  # on how the table was read
 
     def to_html(self) -> bytes:
         sections = [

@@ -96,7 +96,7 @@ class Analysis:
             "dataset", (columns[0],), lambda: Dataset.from_columns(training, columns)
         )
 
-    def notices(self) -> list[str]:
+    def notices(self) -> list[Message]:
         """About the training table: from reading its file, and then from fitting it."""
         reading = self.work.now.training_origin.reading
         notices = list(reading.notices) if reading else []

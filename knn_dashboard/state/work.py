@@ -41,10 +41,10 @@ class Work:
         self.saved: Workspace = self.now.workspace
         self.chosen_query = 0
         self.pending: dict[str, Upload] = {}  # files not read yet, by the table they are for
-        self.refused: dict[str, tuple[Upload, str]] = {}  # those that failed, and why
+        self.refused: dict[str, tuple[Upload, Message]] = {}  # those that failed, and why
         self.unconfirmed: dict[str, Upload] = {}  # those that would replace edited cells
         self.tuning: tuple[tuple[Any, ...], Tuning] | None = None  # and what it was run on
-        self.problem: str | None = None  # from the last action, to be shown once
+        self.problem: Message | None = None  # from the last action, to be shown once
         self.stopped: set[str] = set()  # long tasks that the visitor abandoned
         self.grids: dict[str, Any] = {}
         self.steps: list[Step] = []

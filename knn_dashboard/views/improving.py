@@ -54,7 +54,6 @@ def _outcome(tuning: Tuning) -> None:
             "Held-out {score}: {before} → {after}", score=score.title, before=before, after=after
         )
         st.markdown(f"**{markdown(change)}**")
-        caption(tuning.settings.summary())
     elif tuning.changes():
         caption(
             Message(

@@ -15,24 +15,18 @@ from knn_dashboard.views.widgets import action
 
 PATIENCE = 0.4  # seconds before a progress bar appears
 REDRAW = 0.1
-_QUOTED = re.compile(r"(?<![\w'])'(.+?)'(?=$|[\s.,:;)])")
 
 
 class Stopped(Exception):
     """The visitor abandoned the work that this panel needs."""
 
 
-def markdown(message: str) -> str:
+def markdown(message: Message) -> str:
     """A message as Markdown that shows just its characters.
 
     Escaping alone leaves arrows, emoji and links active, so users' values become code spans.
     """
-    if isinstance(message, Message):
-        return message.render(_escaped, code_span)
-    pieces = _QUOTED.split(" ".join(message.split()))
-    pieces[::2] = map(_escaped, pieces[::2])
-    pieces[1::2] = map(code_span, pieces[1::2])
-    return "".join(pieces)
+    return message.render(_escaped, code_span)
 
 
 def _escaped(words: str) -> str:
@@ -46,7 +40,7 @@ def code_span(text: str) -> str:
     return f"{fence} {text} {fence}"
 
 
-def caption(message: str) -> None:
+def caption(message: Message) -> None:
     st.caption(markdown(message))
 
 

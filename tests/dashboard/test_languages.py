@@ -2,11 +2,14 @@ import threading
 from dataclasses import replace
 
 import pandas as pd
+import pytest
+from babel.messages import Catalog
 
 from knn_core import Workspace
-from knn_core.language import current, speaking
+from knn_core.language import ENGLISH, LANGUAGES, current, speaking
 from knn_dashboard.state.sample_words import follow_language, in_language
 from knn_dashboard.state.work import Work
+from tools.translations import catalogue, faults, sentences
 
 
 def test_the_wines_have_chinese_names_and_the_same_link():
@@ -38,3 +41,22 @@ def test_each_thread_has_its_own_language():
         other.join()
         heard.append(current())
     assert heard == ["en", "zh"]
+
+
+@pytest.mark.parametrize("language", sorted(set(LANGUAGES) - {ENGLISH}))
+def test_no_translation_is_missing_or_stale(language):
+    """If this fails, run `make translations` and fill in what it lists."""
+    assert list(faults(catalogue(language), sentences())) == []
+
+
+def test_each_kind_of_fault_in_a_catalogue_is_found():
+    source, translations = Catalog(), Catalog("zh")
+    for sentence in ("New", "{count} rows"):
+        source.add(sentence)
+    translations.add("Old", "旧")
+    translations.add("{count} rows", "{rows} 行")
+    assert list(faults(translations, source)) == [
+        "stale: Old",
+        "missing: New",
+        "other values: {count} rows",
+    ]

@@ -137,7 +137,10 @@ AWKWARD = {
 def test_awkward_tables_get_an_answer_and_a_chart(page, shape):
     page.upload("training_upload", AWKWARD[shape]).tour()
     assert page.answers()[0]
-    assert json.loads(page.components()["chart"]["spec"])["layout"]["images"]
+    figure = json.loads(page.components()["chart"]["spec"])
+    assert figure["data"][-1]["name"] == "queries"
+    # Two directions show too little of these for shading to be fair.
+    assert bool(figure["layout"]["images"]) == (shape not in ("wide", "clashing names"))
 
 
 def test_every_step_and_lesson_draws(page):

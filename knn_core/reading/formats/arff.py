@@ -43,7 +43,7 @@ def read(file: File) -> Table:
 
     weighted_lines: list[int] = []
     grid = Grid.of_rows(_rows(lines, first_line, len(names), weighted_lines), first_line)
-    notices: list[str] = []
+    notices: list[Message] = []
     if weighted_lines:
         notices.append(
             Message(

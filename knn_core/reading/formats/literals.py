@@ -46,7 +46,7 @@ def read(file: File) -> Table:
 
 def _read(file: File) -> Table:
     text, format = file.text.decode().strip("\x1a \t\n"), "json"
-    notices: list[str] = []
+    notices: list[Message] = []
     try:
         value = _json_value(text)
     except json.JSONDecodeError:

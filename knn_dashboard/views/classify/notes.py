@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from knn_core.messages import plural, tr
+from knn_core.messages import Message, plural, tr
 from knn_dashboard.state.analysis import Analysis
 from knn_dashboard.views.columns import codes
 from knn_dashboard.views.messages import markdown
@@ -25,7 +25,7 @@ def show(analysis: Analysis) -> None:
         _list(tr("Query rows"), on_queries)
 
 
-def _list(title: str, notices: Sequence[str]) -> None:
+def _list(title: str, notices: Sequence[Message]) -> None:
     if notices:
         lines = [f"- {markdown(line)}" for line in notices[:MOST_NOTICES]]
         if len(notices) > MOST_NOTICES:

@@ -261,11 +261,11 @@ def _class_counts(analysis: Analysis) -> list[Message]:
         "class counts", (predictions,), predictions["prediction"].value_counts
     )
     each = [
-        Message("{count:,} × {name}", name=quoted(name), count=count)
+        Message("{name} for {count:,}", name=quoted(name), count=count)
         for name, count in counts.head(MOST_COUNTED).items()
     ]
     listed = joined([*each, "…"] if len(counts) > MOST_COUNTED else each, ", ")
-    return [Message("Answers: {counts}", counts=listed)]
+    return [Message("Predicted {counts}.", counts=listed)]
 
 
 def _verdict(analysis: Analysis, predictions: pd.DataFrame) -> None:

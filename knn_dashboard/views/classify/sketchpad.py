@@ -55,11 +55,7 @@ def show(analysis: Analysis, form: Form) -> None:
         clear()  # by Undo, or some other change, the drawing is no longer the last query
     with st.container(key="pad", width=WIDTH, gap=None, horizontal_alignment="center"):
         pad(f"pad {state['sketch'].number}", tr("Draw a query here"), take).show()
-        is_clean = state["sketch"].queries is None
-        st.button(
-            tr("Draw a query here") if is_clean else tr("Draw another"),
-            key="clear_pad",
-            type="tertiary",
-            disabled=is_clean,
-            on_click=action(clear),
-        )
+        if state["sketch"].queries is None:
+            st.caption(tr("Draw a query here"), text_alignment="center")
+        else:
+            st.button(tr("Draw another"), key="clear_pad", type="tertiary", on_click=action(clear))

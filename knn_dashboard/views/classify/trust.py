@@ -11,6 +11,8 @@ from knn_dashboard.state.analysis import Analysis
 from knn_dashboard.views.messages import caption, markdown
 from knn_dashboard.views.widgets import action
 
+WORTHWHILE_GAIN = 0.01  # in F1, for a cut-off to be offered
+
 
 def show(analysis: Analysis) -> None:
     model, predictions = analysis.model(), analysis.predictions()
@@ -39,8 +41,9 @@ def _offer_cutoff(analysis: Analysis, task: Classification) -> list[Message]:
     positive = task.positive(model.settings)
     name, is_positive = str(task.classes.labels[positive]), truth == positive
     counts = Counts.of(election.answers == positive, is_positive)
-    suggested = Cutoffs(election.shares, positive, is_positive).suggested()
-    if model.settings.cutoff != suggested:
+    cutoffs = Cutoffs(election.shares, positive, is_positive)
+    suggested = cutoffs.suggested()
+    if cutoffs.at(suggested).f1 > counts.f1 + WORTHWHILE_GAIN:
         st.button(
             tr("Use a cut-off of {share:.0%}", share=suggested),
             key="suggested_cutoff",
