@@ -6,7 +6,7 @@ import pandas as pd
 from benchmarks import inputs
 from benchmarks.measuring import heading, row
 from knn_core import TableModel, Workspace
-from knn_core.evaluation.exam import Exam
+from knn_core.table.folds import standard_folds
 
 GOOD_MODEL = 0.1  # the most error that a good model makes
 SEPARATED = ("iris", "wines", "penguins", "blobs", "digits")
@@ -20,7 +20,7 @@ def held_out_verdicts(frame, k):
     positive = [
         name for name in model.features_ if frame[name].dtype.kind in "if" and frame[name].min() > 0
     ]
-    for fold in Exam(dataset, 5, None, None).folds:
+    for fold in standard_folds(dataset, 5):
         train, test = (frame.take(dataset.rows[rows]) for rows in (fold.train, fold.test))
         found = model.fit(train).predict(test)
         truth = dataset.task.as_labels(dataset.labels[fold.test]).to_numpy()

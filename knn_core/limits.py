@@ -13,6 +13,7 @@ from knn_core.messages import quoted
 MB = 1024 * 1024
 MEMORY_SETTING = "KNN_MEMORY_MB"
 IDLE_MB, AMPLE_MB = 512, 4096  # what the server itself needs, and what the full limits need
+AMPLE_FOR_COLUMNS_MB = 1792  # a column costs about 20 kB beyond its cells
 CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
@@ -69,8 +70,12 @@ class Limits:
 
 def limits() -> Limits:
     """The limits in force, in proportion to the memory."""
-    share = min(max((memory_mb() - IDLE_MB) / (AMPLE_MB - IDLE_MB), 0.02), 1)
-    return Limits(**{name: int(full * share) for name, full in vars(Limits()).items()})
+
+    def share(ample_mb: int) -> float:
+        return min(max((memory_mb() - IDLE_MB) / (ample_mb - IDLE_MB), 0.02), 1)
+
+    scaled = {name: int(full * share(AMPLE_MB)) for name, full in vars(Limits()).items()}
+    return Limits(**scaled | {"columns": int(Limits.columns * share(AMPLE_FOR_COLUMNS_MB))})
 
 
 def memory_mb() -> int:

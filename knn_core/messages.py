@@ -73,7 +73,8 @@ def tr(template: str, /, **values: Any) -> str:
 
 
 def quoted(value: object, longest: int = 40) -> Quoted:
-    text = " ".join(str(value).split())
+    """A message, such as a sample's title, is first put in the current language."""
+    text = " ".join((value.render() if isinstance(value, Message) else str(value)).split())
     return Quoted(f"'{text}'" if len(text) <= longest else f"'{text[:longest]}…'")
 
 

@@ -20,7 +20,7 @@ from knn_core.table.categories import UNSEEN
 from knn_core.table.dataset import Dataset, as_frame
 from knn_core.table.fit import Fit
 from knn_core.table.folds import Fold, standard_folds
-from knn_core.table.held_out import CrossFitted
+from knn_core.table.held_out import CrossFitted, FittedFold
 from knn_core.table.lesson import Lesson
 from knn_core.table.ranges import Ranges
 from knn_core.table.roles import NameFinder
@@ -40,14 +40,16 @@ def evaluate(model: TableModel, *, test: Any = None, split: Split | None = None)
     By default these are stratified folds of its own table. `test` is another table with labels;
     `split=("Year", [2005])` holds out the rows that have those values in that column.
     """
-    return Exam(model.dataset, model.settings.k, test, split).score(model)
+    return Exam(model, test, split).score()
 
 
 class Exam:
     """The rows to hold out, fixed so that different settings face the same test."""
 
-    def __init__(self, dataset: Dataset, k: int, test: Any, split: Split | None) -> None:
-        self.dataset = dataset
+    def __init__(self, model: TableModel, test: Any = None, split: Split | None = None) -> None:
+        self.dataset = dataset = model.dataset
+        self._settings = model.settings
+        self._fitted: list[Fit] = []  # the model's own fit for each fold, where it has them
         self._test = None if test is None else as_frame(test)
         self._notices: tuple[Message, ...] = ()
         self._is_standard = test is None and split is None
@@ -55,6 +57,7 @@ class Exam:
             raise KNNError("Give a test table or a split, not both.")
         if self._test is not None:
             self.folds = [Fold(dataset.shuffled, np.arange(0))]
+            self._fitted = [model.fitted]
             self._method = Message("the test table")
         elif split is not None:
             name, values = split[0], split[1] if is_list_like(split[1]) else [split[1]]
@@ -65,14 +68,15 @@ class Exam:
             ids, fold = dataset.groups.ids, self.folds[0]
             self._notices = overlap_notices(np.isin(ids[fold.test], ids[fold.train]))
         else:
-            self.folds = standard_folds(dataset, k)
+            own = _own_folds(model)
+            self.folds = [each.fold for each in own] or standard_folds(dataset, model.settings.k)
+            self._fitted = [each.fit for each in own]
             self._method = _folds_in_words(dataset, self.folds)
             self._notices = dataset.groups.notices
 
-    def score(self, model: TableModel) -> Evaluation:
-        """Score a model of this dataset. Its own folds are used again, if they are these."""
-        fitted = self._fitted_folds(model)
-        return self.score_each(model.settings, [model.settings] * len(self.folds), fitted)
+    def score(self) -> Evaluation:
+        """Score the model's own settings."""
+        return self.score_each(self._settings, [self._settings] * len(self.folds), self._fitted)
 
     def score_each(
         self, settings: Settings, chosen: Sequence[Settings], fitted: Sequence[Fit] = ()
@@ -80,7 +84,9 @@ class Exam:
         """Score each fold with the settings chosen for it, and report that under `settings`."""
         dataset = self.dataset
         if self._test is not None:
-            return self._score_table(self._test, chosen[0])
+            model = TableModel.from_settings(chosen[0])
+            model.fitted = fitted[0] if fitted else Fit.of(dataset, model.settings.space)
+            return self._score_table(self._test, model)
 
         trials: list[Callable[[], Trial]] = []
         lessons: dict[int, Lesson | None] = {}
@@ -97,7 +103,7 @@ class Exam:
                 trials.append(model.trial)
             return model.vote(model.fitted.space.points(dataset.values(fold.test)))
 
-        is_small = len(dataset.rows) * len(dataset.features) <= MOST_CELLS_AT_ONCE
+        is_small = len(dataset.rows) * dataset.width <= MOST_CELLS_AT_ONCE
         each = progress.each_at_once if is_small else progress.each
         outcomes = each(range(len(self.folds)), predict)
         rows = np.concatenate([fold.test for fold in self.folds])
@@ -117,17 +123,6 @@ class Exam:
                 for number, fold in enumerate(self.folds)
             ),
         )
-
-    def _fitted_folds(self, model: TableModel) -> list[Fit]:
-        """So that the headline, the k curve and the verdicts' record rest on the same learning."""
-        if not self._is_standard or not model.fitted.space.learns_from_labels:
-            return []
-        held_out = model.fitted.held_out
-        if not isinstance(held_out, CrossFitted) or len(held_out.folds) != len(self.folds):
-            return []
-        pairs = zip(held_out.folds, self.folds, strict=True)
-        is_same = all(np.array_equal(own.fold.test, fold.test) for own, fold in pairs)
-        return [own.fit for own in held_out.folds] if is_same else []
 
     def _evaluation(
         self,
@@ -159,9 +154,8 @@ class Exam:
             lows, highs = _ranges_from_other_folds(outcome, facts["actual"], self.folds)
         return NumberEvaluation(lows=lows, highs=highs, **facts)
 
-    def _score_table(self, test: pd.DataFrame, settings: Settings) -> Evaluation:
-        dataset = self.dataset
-        model = TableModel.from_settings(settings).fit(dataset)
+    def _score_table(self, test: pd.DataFrame, model: TableModel) -> Evaluation:
+        dataset, settings = self.dataset, model.settings
         queries = model.read(test)
         if (place := queries.places.get(dataset.label.name)) is None:
             raise KNNError(
@@ -204,6 +198,16 @@ class Exam:
             is_flattered=bool(overlap),
             folds=(ScoredFold(dataset.shuffled, len(rows), settings, model.fitted.lesson),),
         )
+
+
+def _own_folds(model: TableModel) -> list[FittedFold]:
+    """So that the headline, the k curve and the verdicts' record rest on the same learning."""
+    if not model.fitted.space.learns_from_labels:
+        return []
+    held_out = model.fitted.held_out
+    if isinstance(held_out, CrossFitted) and model.settings.k <= held_out.largest_k:
+        return held_out.folds
+    return []
 
 
 def _ranges_from_other_folds(average: Average, truth: Floats, folds: list[Fold]) -> Floats:

@@ -9,6 +9,8 @@ from knn_core.search.copies import fingerprints
 from knn_core.table import TableModel
 from knn_core.table.guesses import Role
 from knn_core.table.queries import Queries
+from knn_core.table.role_rules import SUBJECT_NAME
+from knn_core.table.roles import Column
 
 
 def overlap_notices(is_shared: Flags) -> tuple[Message, ...]:
@@ -26,11 +28,17 @@ def shared_with_training(model: TableModel, test: Queries, rows: Integers) -> Fl
     """Which of these rows of a test table the model has, in effect, already seen."""
     dataset, is_shared = model.dataset, _copied(model, test, rows)
     for column in dataset.columns:
-        if column.role is Role.GROUP and column.name in test.places:
+        if _names_groups(column) and column.name in test.places:
             groups = column.profile.categories
             theirs = groups.lookup(test.frame.iloc[rows, test.places[column.name]])
             is_shared |= (theirs >= 0) & np.isin(theirs, groups.codes[dataset.rows])
     return is_shared
+
+
+def _names_groups(column: Column) -> bool:
+    """A patient with one training row may return in the test table, but samples start anew."""
+    is_subject = column.profile.is_named(SUBJECT_NAME) and "sample" not in column.profile.words
+    return column.role is Role.GROUP or (column.role is Role.ID and is_subject)
 
 
 def _copied(model: TableModel, test: Queries, rows: Integers) -> Flags:

@@ -50,7 +50,7 @@ class Choice(NamedTuple):
 
 def try_settings(dataset: Dataset, start: Settings, rows: Integers) -> dict[Choice, float]:
     """Each choice's loss on these rows alone, the simplest first. Guessing has a loss of 1."""
-    part = dataset.only(rows[: min(MOST_VOTERS, max(MOST_CELLS // len(dataset.features), 2000))])
+    part = dataset.only(rows[: min(MOST_VOTERS, max(MOST_CELLS // dataset.width, 2000))])
     if not np.ptp(part.groups.ids):
         return {}
     folds = part.groups.folds(part, INNER_FOLDS)

@@ -66,15 +66,15 @@ def tune(model: TableModel, *, test: Any = None, split: Split | None = None) -> 
     `test` and `split` are as in `evaluate`. Use the result with `TableModel.from_settings`.
     """
     dataset, start = model.dataset, model.settings
-    exam = Exam(dataset, start.k, test, split)
+    with one_blas_thread(), progress.part(0, 0.05):
+        exam = Exam(model, test, split)
+        before = exam.score()
     searches = min(len(exam.folds), MOST_SEARCHES)
 
     def search(number: int) -> dict[Choice, float]:
         return try_settings(dataset, start, _shared_training(exam.folds[number::searches]))
 
     with one_blas_thread():
-        with progress.part(0, 0.05):
-            before = exam.score(model)
         with progress.part(0.05, 0.7):
             tables = progress.each_at_once(range(searches), search)
         best = _best(pooled(tables), model)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from knn_core.arrays import Array
 from knn_core.errors import KNNError
-from knn_core.evaluation import evaluate
+from knn_core.evaluation import Evaluation, evaluate
 from knn_core.explanation.column_order import column_order
 from knn_core.explanation.ranking import Ranking, rank, ranking_table
 from knn_core.messages import Message
@@ -24,9 +24,15 @@ LISTED_PAST_K = 20
 
 
 def report(
-    model: TableModel, queries: Any, notices: Sequence[Message] | None = None
+    model: TableModel,
+    queries: Any,
+    notices: Sequence[Message] | None = None,
+    evaluation: Evaluation | None = None,
 ) -> dict[str, pd.DataFrame]:
-    """Frames by sheet name, for `knn_core.writing.to_xlsx`. `notices` replace the model's own."""
+    """Frames by sheet name, for `knn_core.writing.to_xlsx`.
+
+    `notices` replace the model's own, and `evaluation` its scores by cross-validation.
+    """
     batch, dataset = model.read(queries), model.dataset
     width = model.settings.k * (len(dataset.columns) + 6)
     listed = min(len(batch.frame), max(MOST_NEIGHBOR_CELLS // width, 1))
@@ -49,7 +55,7 @@ def report(
         "predictions": with_queries(batch.frame, model.predict(batch)),
         "neighbours": neighbor_sheet(model, batch.frame.iloc[:listed]),
         "settings": _facts_sheet("setting", facts),
-    } | _score_sheets(model)
+    } | _score_sheets(model, evaluation)
 
 
 def _described(column: Column) -> Message:
@@ -63,9 +69,9 @@ def _facts_sheet(heading: str, facts: Sequence[tuple[str, Any]]) -> pd.DataFrame
     return pd.DataFrame(rows, columns=[heading, "value"])
 
 
-def _score_sheets(model: TableModel) -> dict[str, pd.DataFrame]:
+def _score_sheets(model: TableModel, evaluation: Evaluation | None) -> dict[str, pd.DataFrame]:
     try:
-        evaluation = evaluate(model)
+        evaluation = evaluation or evaluate(model)
     except KNNError as error:  # too few rows to hold any out
         return {"scores": _facts_sheet("score", [("notice", error.message)])}
     facts = [*evaluation.scores.items(), ("method", evaluation.method)]

@@ -14,9 +14,10 @@ WORKSPACE_FILE = "workspace.knn.json"
 
 
 def knn_script(model: TableModel, queries: Any) -> str:
-    """A script for `knn_core`. It holds its tables, or if they are large reads the workspace."""
+    """A script for `knn_core`. It holds its tables, or else reads the workspace: if they are
+    large, or if the distance was learnt, since the workspace holds that too."""
     batch, dataset = model.read(queries), model.dataset
-    if not fits_a_script(model, batch.frame):
+    if model.fitted.space.learns_from_labels or not fits_a_script(model, batch.frame):
         return (
             f"# Save the workspace from the page as {WORKSPACE_FILE}, beside this script.\n"
             "from knn_core import Workspace\n\n"

@@ -1,5 +1,6 @@
 """A prediction worked by hand: each step's real numbers, taken from the model itself."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -10,6 +11,8 @@ from knn_core.arrays import Floats, Integers
 from knn_core.cells.spelling import distinct_names
 from knn_core.explanation.explanation import Explanation
 from knn_core.messages import Message, joined, tr
+from knn_core.table.content_features import TextFeature, VectorFeature
+from knn_core.table.dataset import Dataset
 from knn_core.weighting import TAPER_REACH
 
 MOST_ROWS, MISSES = 30, 7
@@ -27,6 +30,13 @@ _SCALING = {
         "Each number becomes (value − median) ÷ interquartile range, which outliers hardly move."
     ),
     "none": Message("Scaling is off, so the numbers are used just as they are."),
+}
+_COORDINATES = {
+    TextFeature: Message(
+        "Each text becomes coordinates: its words are counted, weighted by how rare they are "
+        "(TF-IDF), and reduced to a few hundred directions."
+    ),
+    VectorFeature: Message("The numbers in a list are its coordinates, and share one scale."),
 }
 
 
@@ -76,8 +86,8 @@ def steps(explanation: Explanation) -> list[Step]:
     )
     is_seated = ranking.seats > 0
     subtract = [space.wording.subtract]
-    if any(feature.is_category for feature in dataset.features) and not space.learns_from_labels:
-        subtract.append(Message("Categories differ by 0 if they are the same, and by 1 if not."))
+    if not space.learns_from_labels:
+        subtract += _gaps_that_are_not_differences(dataset)
     return [
         _place(explanation, rows, names) if space.learns_from_labels else _scale(explanation, rows),
         Step(Message("Subtract"), joined(subtract), pd.DataFrame(gaps, numbers, names)),
@@ -95,6 +105,13 @@ def steps(explanation: Explanation) -> list[Step]:
         ),
         Step(Message("Vote"), explanation.sentence(), _tally(explanation), 0),
     ]
+
+
+def _gaps_that_are_not_differences(dataset: Dataset) -> Iterator[Message]:
+    if any(feature.is_category and not feature.contents for feature in dataset.features):
+        yield Message("Categories differ by 0 if they are the same, and by 1 if not.")
+    if dataset.has_contents:
+        yield Message("Two texts, or two lists, differ by the distance between their coordinates.")
 
 
 def _numbered(explanation: Explanation, rows: Integers) -> pd.Index:
@@ -115,8 +132,11 @@ def _scale(explanation: Explanation, rows: Integers) -> Step:
         pd.Index([*facts, tr("query"), *_numbered(explanation, rows)], name=tr("row")),
         [feature.name for feature in model.dataset.features[:count]],
     )
-    text = _SCALING[model.settings.scaling] if count else Message("Categories need no scaling.")
-    return Step(Message("Scale"), text, table, query_place=len(facts))
+    kinds = {type(feature) for feature in model.dataset.features}
+    text = [_SCALING[model.settings.scaling]] if count else []
+    text += [sentence for kind, sentence in _COORDINATES.items() if kind in kinds]
+    words = joined(text) if text else Message("Categories need no scaling.")
+    return Step(Message("Scale"), words, table, query_place=len(facts))
 
 
 def _place(explanation: Explanation, rows: Integers, directions: list[str]) -> Step:

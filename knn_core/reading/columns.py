@@ -154,7 +154,7 @@ class _ColumnReader:
         return is_open and bool(are_either_way(numbers.cells, ".").any())
 
 
-def _names(layout: Layout, *, is_csv: bool) -> tuple[list[str], list[str]]:
+def _names(layout: Layout, *, is_csv: bool) -> tuple[list[str], list[Message]]:
     """Distinct names, and a notice for each that had to change."""
     written = [" ".join(name.split()) for name in layout.names.values()]
     names = distinct_names(

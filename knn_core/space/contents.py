@@ -9,7 +9,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from knn_core.arrays import Array, Floats, Integers
-from knn_core.text import TextVectorizer
+from knn_core.text.vectorizer import MOST_COORDINATES, TextVectorizer
 
 
 class Encoder(Protocol):
@@ -20,6 +20,10 @@ class Encoder(Protocol):
 class Contents(Protocol):
     items: Array  # by code, so the last is a blank
 
+    @property
+    def width(self) -> int:
+        """How many coordinates an item takes, at most."""
+
     def encoder(self, codes: Integers, scaling: str) -> Encoder:
         """Learnt from these items alone. The codes are in order, and none is repeated or blank."""
 
@@ -28,6 +32,10 @@ class Contents(Protocol):
 class Texts:
     items: Array
     _latest: "TextEncoder | None" = None  # kept, as no setting of the space changes it
+
+    @property
+    def width(self) -> int:
+        return MOST_COORDINATES
 
     def encoder(self, codes: Integers, scaling: str) -> "TextEncoder":
         encoder = self._latest
@@ -59,6 +67,10 @@ class TextEncoder(NamedTuple):
 @dataclass
 class Vectors:
     items: Array
+
+    @property
+    def width(self) -> int:
+        return int(self.items.shape[1])
 
     def encoder(self, codes: Integers, scaling: str) -> "VectorEncoder":
         known = self.items[codes] if len(codes) else np.zeros_like(self.items[:1])

@@ -25,7 +25,8 @@ _SCALE = (
     "none never verylow xs, low small s mild poor rarely cold, medium med mid middle m moderate "
     "fair sometimes warm, high large big l severe good often hot, veryhigh xl excellent always"
 )
-MOST_FOLDED = 20_000  # more different values than this are ids or prose, not spellings
+# More different values than this, or more characters in them, are ids or prose, not spellings.
+MOST_FOLDED, MOST_FOLDED_CHARACTERS = 20_000, 600_000
 
 
 @dataclass(frozen=True)
@@ -89,7 +90,7 @@ class Categories:
 
     def _merged(self) -> Self:
         """Count every spelling as the commonest one, unless the differences look deliberate."""
-        if len(self.names) > MOST_FOLDED:
+        if len(self.names) > MOST_FOLDED or sum(map(len, self.names)) > MOST_FOLDED_CHARACTERS:
             return self.keeping(self.names != "")
         result = replace(self, case_matters=_case_matters(self.names))
         spellings = defaultdict(list)

@@ -131,6 +131,11 @@ class Dataset:
         return any(feature.contents for feature in self.features)
 
     @property
+    def width(self) -> int:
+        """About how many coordinates a row takes, which is what time and memory follow."""
+        return sum(feature.contents.width if feature.contents else 1 for feature in self.features)
+
+    @property
     def classes(self) -> Categories | None:
         """None when the label is a number to predict."""
         return self.task.classes

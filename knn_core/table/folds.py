@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 MOST_SCORED = 20_000
 SMALL_TABLE_CELLS = 10_000
 LARGE_TABLE = 100_000  # one fold of this is a better test than ten folds of most tables
+ENOUGH_TEXTS = 2000  # for one fold to do, where each has its own vocabulary to learn
 # A table is mostly copies if it has under this share of the different rows that chance gives.
 MOSTLY_COPIES = 0.7
 BLOCK_CELLS = 1_000_000
@@ -89,13 +90,12 @@ class Groups:
 def standard_folds(dataset: "Dataset", k: int = 1) -> list[Fold]:
     """The folds on which a table is scored. A large table has only some of its rows scored."""
     rows = len(dataset.rows)
-    has_contents = any(
-        feature.contents for feature in dataset.features
-    )  # as costly as many columns
-    count = 5 if has_contents or rows * len(dataset.features) > SMALL_TABLE_CELLS else 10
+    count = 5 if rows * dataset.width > SMALL_TABLE_CELLS else 10
     folds = dataset.groups.folds(dataset, count)
     if k > min(len(fold.train) for fold in folds):  # smaller folds leave more rows to vote
         folds = dataset.groups.folds(dataset, 50)
+    if dataset.has_contents and len(folds[0].test) >= ENOUGH_TEXTS:
+        folds = folds[:1]
     if rows <= MOST_SCORED:
         return folds
     if rows >= LARGE_TABLE and len(folds[0].test) >= MOST_SCORED / 2:

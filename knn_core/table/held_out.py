@@ -15,7 +15,8 @@ import pandas as pd
 from knn_core import progress
 from knn_core.arrays import Array, Integers
 from knn_core.search import KeptSearch, Neighbors
-from knn_core.table.folds import Fold, standard_folds
+from knn_core.table.dataset import Dataset
+from knn_core.table.folds import MOST_SCORED, Fold, standard_folds
 from knn_core.table.leaving_out import LeavingOut
 from knn_core.table.lesson import FoldLesson, row_keys
 from knn_core.table.tasks import Trial
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 
 MOST_ROWS = 2000  # a share of this many is good to about one point
 MOST_FOLD_ROWS = 5000  # more, so that on most tables they are the very rows of the headline
+ENOUGH_RARE = 40  # rows of the rarer of two classes, for which the sample grows
 MOST_NEIGHBORS = 500_000  # bounds the search where each row leaves a large group out with it
 
 # From voters, a block of neighbours, and the training row that each query is, if it is one.
@@ -68,7 +70,16 @@ class HeldOut(ABC):
 def held_out_rows(fit: "Fit") -> HeldOut:
     """Leaving a row out is enough only if its label had no say in the space."""
     can_fold = fit.space.learns_from_labels and np.ptp(fit.dataset.groups.ids) > 0
-    return CrossFitted.of(fit) if can_fold else LeftOut.of(fit, fit.dataset.shuffled[:MOST_ROWS])
+    if can_fold:
+        return CrossFitted.of(fit)
+    return LeftOut.of(fit, fit.dataset.shuffled[: _sample_size(fit.dataset, MOST_ROWS)])
+
+
+def _sample_size(dataset: Dataset, usual: int) -> int:
+    """A usual sample may hold no row at all of a very rare class of interest."""
+    if dataset.classes is None or len(counts := dataset.classes.counts) != 2:
+        return usual
+    return int(np.clip(ENOUGH_RARE * counts.sum() / counts.min(), usual, MOST_SCORED))
 
 
 @dataclass(frozen=True)
@@ -113,7 +124,7 @@ class CrossFitted(HeldOut):
         keys = row_keys(dataset)
         kept = _kept_folds(fit, keys, lesson.folds)
         plans = kept or [(fold, None) for fold in standard_folds(dataset)]
-        size = MOST_FOLD_ROWS // len(plans)
+        size = _sample_size(dataset, MOST_FOLD_ROWS) // len(plans)
 
         def fitted(plan: tuple[Fold, FoldLesson | None]) -> FittedFold:
             fold, earlier = plan

@@ -37,11 +37,12 @@ class TableModel:
     """Predicts a class, or a number, from a DataFrame that needs no preparing.
 
     `target` and `features` are worked out when left out. `scaling` is "standard", "minmax",
-    "robust" or "none". `k`, `metric`, `p`, `weights` and `class_weight` are as in `KNNClassifier`.
+    "robust" or "none". `k`, `metric`, `p`, `weights` and `class_weight` are as in `KNNClassifier`,
+    and `metric="learned"` learns a distance from the labels.
     Four more settings map column names to a choice: `roles` ("feature", "id", "group" or
-    "ignored"); `types` ("number", "category", "date", or a list of categories from low to high;
-    the label's type decides between averaging and voting); `literal` (True keeps a code such as
-    -999 as a number); and `column_weights` (1 by default).
+    "ignored"); `types` ("number", "category", "date", "text", or a list of categories from low to
+    high; the label's type decides between averaging and voting); `literal` (True keeps a code such
+    as -999 as a number); and `column_weights` (1 by default).
     Of two classes, `positive` (by default the rarer) is predicted when its share of the vote is at
     least `cutoff`; with no cut-off, the most votes win.
 

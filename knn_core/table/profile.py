@@ -58,7 +58,11 @@ class Profile:
         self.cells = cells
         self.chosen_type = chosen_type
         self.is_literal = is_literal
-        self.words = [] if is_placeholder(name) else words(name)
+
+    @cached_property
+    def words(self) -> list[str]:
+        """Those of its name."""
+        return [] if is_placeholder(self.name) else words(self.name)
 
     @cached_property
     def order(self) -> list[str] | None:

@@ -12,7 +12,7 @@ from knn_core.table.notation import DateNotation
 from knn_core.table.profile import Profile
 
 _SUBJECT = "patient|subject|specimen|participant|sample|animal|person|donor|customer|user|student"
-_SUBJECT_NAME = re.compile(rf"({_SUBJECT})( (id|no|nr|number|code|name|#))?")
+SUBJECT_NAME = re.compile(rf"({_SUBJECT})( (id|no|nr|number|code|name|#))?")
 _ID_NAME = re.compile(
     r"(.* )?(id|uid|uuid|guid|identifier)|id .*|\w*(passenger|customer|patient|user|row|sample)id"
     r"|(row|record|case|serial|obs|observation|s|sl|sr)( ?(no|nr|num|number|names?|#))"
@@ -54,7 +54,7 @@ def guess_role(column: Profile, table: list[Profile]) -> Guess:
 
 
 def _by_name(column: Profile, *, is_first: bool) -> Guess | None:
-    is_subject, is_id = column.is_named(_SUBJECT_NAME), column.is_named(_ID_NAME)
+    is_subject, is_id = column.is_named(SUBJECT_NAME), column.is_named(_ID_NAME)
     if column.is_named(_NUMBERING_NAME):  # NO is a gas too, and an index can be measured
         is_id = is_first or bool(column.is_whole and np.ptp(column.known) < 2 * column.filled)
     if is_id or is_subject or (column.is_named(_NAME_NAME) and not column.numbers):

@@ -2,20 +2,22 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from knn_core import progress
-from knn_core.arrays import Array, Floats
+from knn_core.arrays import Array, Floats, Integers
 from knn_core.text.terms import GRAM_MARK, terms_of, word_count
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 DIMENSIONS = 256  # enough to score as well as the unreduced weights, on news and on reviews
+MOST_COORDINATES = DIMENSIONS + 1  # the last is for a text with no known term
 MOST_TERMS = 20_000  # the commonest; their directions take 41 MB
 SHORT_TEXT = 30  # words. Character n-grams helped on messages, and hurt on news stories
 GRAM_WEIGHT = 0.4  # a word has a dozen n-grams, which at full weight drowned it in headlines
@@ -37,7 +39,7 @@ class TextVectorizer:
     """
 
     by_spelling: bool
-    vocabulary: pd.Index
+    vocabulary: pa.Array
     prevalence: Floats  # the share of the texts that have each term
     term_weights: Floats  # each term's inverse document frequency, lowered for an n-gram
     directions: Floats  # (terms, dimensions)
@@ -51,8 +53,8 @@ class TextVectorizer:
         counts, terms = _count_terms(sample, by_spelling)
         texts_with_term = np.bincount(counts.indices, minlength=len(terms))
         kept = np.argsort(-texts_with_term, kind="stable")[:MOST_TERMS]
-        vocabulary, prevalence = terms[kept], texts_with_term[kept] / len(sample)
-        is_gram = np.array([term.startswith(GRAM_MARK) for term in vocabulary], bool)
+        vocabulary, prevalence = terms.take(kept), texts_with_term[kept] / len(sample)
+        is_gram = pc.starts_with(vocabulary, GRAM_MARK).to_numpy(zero_copy_only=False)
         term_weights = rarity(prevalence) * np.where(is_gram, GRAM_WEIGHT, 1)
         directions = _leading_directions(_tf_idf(counts[:, kept], term_weights))
         return cls(by_spelling, vocabulary, prevalence, term_weights, directions)
@@ -80,7 +82,7 @@ class TextVectorizer:
     def prevalence_of(self, terms: Sequence[str]) -> Floats:
         """A term that is not in the vocabulary is as rare as the rarest that is."""
         with_unknown: Floats = np.append(self.prevalence, self.prevalence.min(initial=1))
-        return with_unknown[self.vocabulary.get_indexer(pd.Index(terms, dtype=object))]
+        return with_unknown[_places(pa.array(terms, pa.string()), self.vocabulary)]
 
 
 def damped(counts: Array) -> Floats:
@@ -112,29 +114,35 @@ def _blocks(texts: Sequence[str] | Array) -> Iterator[slice]:
 
 
 def _count_terms(
-    texts: Sequence[str] | Array, by_spelling: bool, vocabulary: pd.Index | None = None
-) -> tuple["csr_array", pd.Index]:
+    texts: Sequence[str] | Array, by_spelling: bool, vocabulary: pa.Array | None = None
+) -> tuple["csr_array", pa.Array]:
     """How often each text has each term, and the terms.
 
     What stands between spaces repeats a great deal, so each such piece is cut up only once.
     """
-    piece_counts, pieces = _tally([text[:LONGEST_TEXT].split() for text in texts])
-    terms_by_piece = [terms_of(piece, by_spelling=by_spelling) for piece in pieces]
-    term_counts, terms = _tally(terms_by_piece, vocabulary)
+    cut = pa.array([text[:LONGEST_TEXT] for text in texts], pa.string())
+    piece_counts, pieces = _tally(pc.utf8_split_whitespace(cut))
+    terms_by_piece = [terms_of(piece, by_spelling=by_spelling) for piece in pieces.to_pylist()]
+    term_counts, terms = _tally(pa.array(terms_by_piece, pa.list_(pa.string())), vocabulary)
     return piece_counts @ term_counts, terms
 
 
-def _tally(lists: list[list[str]], items: pd.Index | None = None) -> tuple["csr_array", pd.Index]:
+def _tally(lists: pa.ListArray, items: pa.Array | None = None) -> tuple["csr_array", pa.Array]:
     """How often each list has each of the items, which by default are all that occur."""
     from scipy.sparse import csr_array
 
-    flat = pd.Index(list(chain.from_iterable(lists)), dtype=object)
+    flat = lists.flatten()
     items = flat.unique() if items is None else items
-    columns = items.get_indexer(flat)
-    rows = np.repeat(np.arange(len(lists)), list(map(len, lists)))
+    rows, columns = pc.list_parent_indices(lists).to_numpy(), _places(flat, items)
     known = columns >= 0
     cells = rows[known], columns[known]
     return csr_array((np.ones(known.sum()), cells), shape=(len(lists), len(items))), items
+
+
+def _places(values: pa.Array, items: pa.Array) -> Integers:
+    """Where each value is among the items; -1 if it is not."""
+    places: Integers = pc.index_in(values, items).fill_null(-1).to_numpy()
+    return places
 
 
 def _tf_idf(counts: "csr_array", term_weights: Floats) -> "csr_array":
@@ -154,13 +162,21 @@ def _leading_directions(weights: "csr_array") -> Floats:
     if not weights.nnz:
         return np.zeros((weights.shape[1], 1))
     texts = weights.shape[0]
-    basis = np.random.default_rng(0).standard_normal((texts, min(DIMENSIONS, texts)))
-    for _ in range(POWER_ITERATIONS):
-        basis = np.linalg.qr(weights @ (weights.T @ basis)).Q
-    spanning = weights.T @ basis
-    squares, rotation = np.linalg.eigh(basis.T @ (weights @ spanning))
-    real = np.flatnonzero(squares > NEGLIGIBLE * squares.max())[::-1]
-    directions: Floats = spanning @ (rotation[:, real] / np.sqrt(squares[real]))
+    if texts <= DIMENSIONS:
+        basis = np.eye(texts)
+    else:
+        basis = np.random.default_rng(0).standard_normal((texts, DIMENSIONS))
+        for _ in range(POWER_ITERATIONS):
+            basis = _principal_axes(weights @ (weights.T @ basis))
+    directions = _principal_axes(weights.T @ basis)
     # Either sign is right, but a saved map of these coordinates needs the same on every machine.
     directions *= np.where(directions.sum(axis=0) < 0, -1, 1)
     return directions
+
+
+def _principal_axes(columns: Floats) -> Floats:
+    """Orthonormal columns with the same span, the weightiest first. It is quicker than QR."""
+    squares, rotation = np.linalg.eigh(columns.T @ columns)
+    real = np.flatnonzero(squares > NEGLIGIBLE * squares.max())[::-1]
+    axes: Floats = columns @ (rotation[:, real] / np.sqrt(squares[real]))
+    return axes

@@ -37,7 +37,7 @@ neighbour. Of rows that are equally near, the earlier comes first.
   knn neighbors houses.csv -o pairs.xlsx   those most like every row""")
 
 EVALUATE = Message("""\
-Scores the model on rows that it has not seen: by default, by 10-fold
+Scores the model on rows that it has not seen: by default, by
 cross-validation. Copies of a row are held out together.
 
   knn evaluate wines.csv

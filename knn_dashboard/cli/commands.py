@@ -254,7 +254,7 @@ def _save(workspace: Workspace, model: TableModel, path: str) -> None:
             "so it was not saved. Use fewer rows, or give these settings as options: {settings}.",
             size=len(data) / MB,
             limit=limits().file_mb,
-            settings=workspace.settings.summary(),
+            settings=model.settings.summary(),
         )
     write_file(path, data)
 

@@ -182,6 +182,8 @@ def _distance_format(distances: Floats, is_seated: Flags) -> str:
     formats = [f".{digits}g" for digits in range(5, 12)]
     if 0.01 <= last < 1e5:
         formats.insert(0, ".4f")
+    elif 1e5 <= last < 1e15:
+        formats = [f",.{decimals}f" for decimals in range(6)]
     return next((f for f in formats if format(last, f) != format(missed, f)), formats[-1])
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from knn_core.messages import tr
+from knn_core.messages import readable, tr
 from knn_dashboard.figures import style
 from knn_dashboard.figures.style import ACCENT, INK, Figure, Palette, literal
 
@@ -79,7 +79,7 @@ def distance_parts(parts: pd.DataFrame, names: list[str]) -> Figure:
         parts = pd.concat([parts[largest], rest], axis=1)
     values = parts.to_numpy()
     digits = 3 - int(np.log10(values.max() or 1))
-    texts = [[f"{value:.3g}" for value in row] for row in values.round(digits)]
+    texts = [[readable(value, 3) for value in row] for row in values.round(digits)]
     heat = style.shaded_cells(
         values, texts, tr("{part}: {share} of the distance", part="%{text}", share="%{z:.0%}")
     )

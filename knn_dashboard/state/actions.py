@@ -89,16 +89,18 @@ def drop_column(work: Work, name: str) -> None:
 
 def reset_training(work: Work) -> None:
     now, original = work.now, work.now.training_origin.frame
-    first_names = {name: now.first_names.get(name, name) for name in now.workspace.training.columns}
+    original_names = {
+        name: now.original_names.get(name, name) for name in now.workspace.training.columns
+    }
     # A column that was added has no place in the original, even under a dropped column's name.
-    names = {name: first for name, first in first_names.items() if first in original}
+    names = {name: first for name, first in original_names.items() if first in original}
     queries = now.workspace.queries
     snapshot = now.with_columns(original, names).with_workspace(
-        queries=renamed(queries, following(queries, now.first_names))
+        queries=renamed(queries, following(queries, now.original_names))
     )
     if snapshot.supplied is Supplied.UNLABELLED:
         snapshot = with_supplied_queries(snapshot, Supplied.UNLABELLED)
-    work.go_to(Message("Take back the reset"), replace(snapshot, first_names={}))
+    work.go_to(Message("Take back the reset"), replace(snapshot, original_names={}))
 
 
 def choose_k(work: Work, k: int) -> None:

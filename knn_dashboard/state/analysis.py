@@ -16,6 +16,7 @@ from knn_core.explanation.axes import best_axes
 from knn_core.explanation.column_order import column_order
 from knn_core.explanation.plane import Plane
 from knn_core.messages import Message
+from knn_core.space import SPACES
 from knn_core.table.dataset import Dataset
 from knn_core.table.lesson import Lesson
 from knn_core.table.model import Answers
@@ -26,7 +27,7 @@ from knn_core.voting import VotingSettings
 from knn_dashboard.state.allocator import release_freed_memory
 from knn_dashboard.state.footprint import shares_cells
 from knn_dashboard.state.memo import Memo, same
-from knn_dashboard.state.snapshot import Origin
+from knn_dashboard.state.snapshot import Origin, Supplied
 from knn_dashboard.state.work import Work
 
 
@@ -40,14 +41,9 @@ class LastAnswers(NamedTuple):
     subject: tuple[Any, ...]  # what was asked, which must be the same for flips to mean anything
 
 
-class KeptLesson(NamedTuple):
-    origin: Origin
-    lesson: Lesson
-
-
 class ScoredOn(NamedTuple):
     origin: Origin
-    test: pd.DataFrame | None
+    is_test_file: bool
     split: Split | None
 
 
@@ -59,20 +55,20 @@ class Analysis:
         self.memo = Memo()  # which may be cleared at any time, to save memory
         self._lasting = Memo()  # small results that could come out otherwise if made again
         self._last_answers: LastAnswers | None = None
-        self._kept_lesson: KeptLesson | None = None
+        self._lesson: Lesson | None = None  # from `work.learnt_from`
         self._scored_on: ScoredOn | None = None
 
     def with_k(self, k: int) -> "Analysis":
         """What a step to another k would show. It shares this one's searches."""
         other = Analysis(self.work.with_k(k))
         other.memo, other._lasting = self.memo.copy(), self._lasting.copy()
-        other._last_answers = self._last_answers
+        other._last_answers, other._lesson = self._last_answers, self._lesson
         return other
 
     def forget(self) -> None:
         self.memo.clear()
         self._lasting.clear()
-        self._last_answers = self._kept_lesson = self._scored_on = None
+        self._last_answers = self._lesson = self._scored_on = None
 
     def drop_outdated(self) -> None:
         """Call this before a large table is fitted again, so that two fits are never held."""
@@ -202,7 +198,7 @@ class Analysis:
     def evaluation(self, test: pd.DataFrame | None, split: Split | None) -> Evaluation:
         """Tuned settings have seen every row, so theirs is the score that tuning held out."""
         model = self.model()
-        self._scored_on = ScoredOn(self.work.now.training_origin, test, split)
+        self._scored_on = ScoredOn(self.work.now.training_origin, test is not None, split)
         if (tuning := self.tuning()) and tuning.helps:
             return tuning.after
         inputs = model, test, split
@@ -214,15 +210,16 @@ class Analysis:
 
     def tune(self) -> None:
         """Search for better settings, and take them if they help."""
-        test, split = self._test_and_split()
+        test, split = self.test_and_split()
         if (lesson := self.lesson()) and lesson.changed_rows(self.dataset()):
-            self._kept_lesson = None  # so that it is learnt again, from the table as it is now
+            self.work.learnt_from = None  # so that it is learnt again, from the table as it is now
             self.memo.clear()
         tuning = tune(self._model_to_score(test), test=test, split=split)
         if tuning.helps:
-            if lesson := tuning.model(self.dataset()).fitted.lesson:
-                self._kept_lesson = KeptLesson(self.work.now.training_origin, lesson)
+            lesson = tuning.model(self.dataset()).fitted.lesson
             self.work.take_tuning(tuning.settings)
+            if lesson:
+                self._keep(lesson)
         self.work.tuning = self._tuning_inputs(), tuning
 
     def tuning(self) -> Tuning | None:
@@ -237,15 +234,17 @@ class Analysis:
     def audit(self, evaluation: Evaluation) -> Audit:
         return self.memo.get("audit", (evaluation,), lambda: Audit.of(self.model(), evaluation))
 
-    def _test_and_split(self) -> tuple[pd.DataFrame | None, Split | None]:
+    def test_and_split(self) -> tuple[pd.DataFrame | None, Split | None]:
         """What Evaluate last scored this table on, which tuning scores on too."""
-        last = self._scored_on
-        if last is None or last.origin is not self.work.now.training_origin:
+        last, now = self._scored_on, self.work.now
+        if last is None or last.origin is not now.training_origin:
             return None, None
-        return last.test, last.split
+        if last.split and last.split[0] in now.workspace.training:
+            return None, last.split
+        return now.test.frame if last.is_test_file and now.test else None, None
 
     def _tuning_inputs(self) -> tuple[Any, ...]:
-        return self.work.workspace.training, self.work.settings, *self._test_and_split()
+        return self.work.workspace.training, self.work.settings, *self.test_and_split()
 
     def _subject(self) -> tuple[Queries, int | None]:
         """The queries in view, and which is chosen."""
@@ -277,23 +276,36 @@ class Analysis:
     def _stored(self) -> TableModel:
         """The rows in their space, which no way of counting votes changes."""
         dataset, settings = self.dataset(), self.work.settings
-        origin = self.work.now.training_origin
 
         def fit() -> TableModel:
             model = TableModel.from_settings(replace(settings, **vars(VotingSettings(1))))
-            # An edit does not wait for learning: the last lesson from this table serves on.
-            kept = self._kept_lesson
-            earlier = kept.lesson if kept and kept.origin is origin else None
-            model.fit(dataset, lesson=earlier or self.work.workspace.lesson(dataset))
-            if lesson := model.fitted.lesson:
-                self._kept_lesson = KeptLesson(origin, lesson)
+            model.fit(dataset, lesson=self._earlier_lesson() or self.work.workspace.lesson(dataset))
+            if (lesson := model.fitted.lesson) and lesson is not self._lesson:
+                self._keep(lesson)
             return model
 
         return self.memo.get("stored", (dataset, settings.space), fit)
 
+    def _keep(self, lesson: Lesson) -> None:
+        self._lesson, self.work.learnt_from = lesson, self.work.workspace
+
+    def _earlier_lesson(self) -> Lesson | None:
+        """An edit does not wait for learning: the last lesson from this table serves on."""
+        if (source := self.work.learnt_from) is None:
+            return None
+        if self._lesson is None and SPACES[self.work.settings.metric].learns_from_labels:
+            # The work has come back from the browser. The same rows teach the same lesson.
+            settings = replace(source.settings, **vars(VotingSettings(1)))
+            model = replace(source, settings=settings).model()
+            model.trial()  # which learns the folds too
+            self._lesson = model.fitted.lesson
+        return self._lesson
+
     def _predicted(self) -> Predicted:
         model, queries, now = self.model(), self.queries(), self.work.now
-        subject = now.training_origin, now.query_origin, model.target_
+        # Unlabelled rows come and go anywhere in the list, so their number is part of the subject.
+        unlabelled = len(queries.frame) if now.supplied is Supplied.UNLABELLED else None
+        subject = now.training_origin, now.query_origin, model.target_, unlabelled
 
         def predict() -> Predicted:
             answers, earlier = model.answer(queries), self._last_answers

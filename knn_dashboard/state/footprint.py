@@ -7,20 +7,30 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from knn_core import KNNError, Workspace
-from knn_core.limits import limits
+from knn_core import KNNError
+from knn_core.cells.types import ColumnType
+from knn_core.limits import MB, limits
+from knn_core.table.guesses import Role
 from knn_core.table.label_type import holds_classes
-from knn_core.table.roles import label_of
+from knn_core.table.roles import Column
+from knn_core.text.vectorizer import MOST_COORDINATES
 from knn_dashboard.state.snapshot import Snapshot
 
 # A training cell is held as a number, as a coordinate and in the search's screen, and once more
 # in a fold. Each row also has its label, group and place in several orders.
 PER_TRAINING_CELL, PER_TRAINING_ROW = 42, 40
+PER_COLUMN = 24_000
 # A query cell is held as a number and a coordinate, and is written to a download.
-PER_QUERY_CELL, PER_QUERY_ROW, PER_SHARE = 40, 250, 20
+PER_QUERY_CELL, PER_QUERY_ROW, PER_SHARE = 70, 250, 20
 FEW_QUERIES = 1000  # their shares are too small to be worth counting the classes for
+# A vocabulary and its directions grow with the texts, up to a limit.
+PER_TEXT, MOST_FOR_A_VOCABULARY = 50_000, 150 * MB
+PER_VECTOR_BYTE = 8  # a number in a list takes about eight characters
+PER_PAIR_CELL = 24  # in the table of all pairs, and in its file
+NEED_TO_TUNE = 160 * MB  # for its searches, which work on a bounded sample
 # Reading holds the file's cells as text and as numbers. A packed file can hold far more of them.
-PER_TEXT_BYTE, PER_PACKED_BYTE, PER_CELL_READ = 14, 100, 36
+PER_TEXT_BYTE, PER_PACKED_BYTE, PER_CELL_READ = 4, 100, 26
+SEPARATORS = b",;\t| \n"
 
 
 def need_to_work(snapshot: Snapshot) -> int:
@@ -29,19 +39,28 @@ def need_to_work(snapshot: Snapshot) -> int:
     training = workspace.training
     asked = [workspace.queries, snapshot.test.frame] if snapshot.test else [workspace.queries]
     query_rows = sum(map(len, asked))
-    classes = _class_count(workspace) if query_rows > FEW_QUERIES else 0
+    columns: list[Column] = []
+    with suppress(KNNError):  # work that cannot be fitted needs little
+        columns = workspace.columns()
+    classes = _class_count(columns) if query_rows > FEW_QUERIES else 0
     return (
         training.size * PER_TRAINING_CELL
         + len(training) * PER_TRAINING_ROW
+        + training.shape[1] * PER_COLUMN
         + sum(frame.size for frame in asked) * PER_QUERY_CELL
         + query_rows * (PER_QUERY_ROW + classes * PER_SHARE)
+        + sum(_need_for_coordinates(column, query_rows) for column in columns)
     )
 
 
 def need_to_read(file: bytes) -> int:
-    is_packed = b"\0" in file[:1024]  # as in every archive, workbook and Parquet file
-    need = len(file) * (PER_PACKED_BYTE if is_packed else PER_TEXT_BYTE)
-    return min(need, limits().cells * PER_CELL_READ)
+    start = file[:100_000]
+    if b"\0" in start[:1024]:  # as in every archive, workbook and Parquet file
+        need = len(file) * PER_PACKED_BYTE
+    else:
+        cells_per_byte = sum(map(start.count, SEPARATORS)) / max(len(start), 1)
+        need = int(len(file) * (PER_TEXT_BYTE + PER_CELL_READ * cells_per_byte))
+    return min(need, limits().file_mb * MB * PER_TEXT_BYTE + limits().cells * PER_CELL_READ)
 
 
 def unshared_cells(earlier: pd.DataFrame, later: pd.DataFrame) -> int:
@@ -73,9 +92,22 @@ def _address(column: pd.Series) -> Hashable:
     )
 
 
-def _class_count(workspace: Workspace) -> int:
-    with suppress(KNNError):
-        label = label_of(workspace.columns()).profile
+def _need_for_coordinates(column: Column, query_rows: int) -> int:
+    """A text or a list of numbers is one cell, but hundreds of coordinates."""
+    cells = column.profile.cells
+    if column.role is not Role.FEATURE or cells.dtype.kind != "O" or cells.empty:
+        return 0
+    rows = len(cells) + query_rows
+    if column.type is ColumnType.TEXT:
+        vocabulary = min(len(cells) * PER_TEXT, MOST_FOR_A_VOCABULARY)
+        return vocabulary + rows * MOST_COORDINATES * PER_TRAINING_CELL
+    if column.type is ColumnType.VECTOR:
+        return rows * cells.nbytes // len(cells) * PER_VECTOR_BYTE
+    return 0
+
+
+def _class_count(columns: list[Column]) -> int:
+    for label in (column.profile for column in columns if column.role is Role.LABEL):
         if not label.numbers or holds_classes(label):
             return min(len(label.counts), limits().classes)
     return 0

@@ -24,6 +24,7 @@ from knn_core.messages import Message, Quoted
 PART_BYTES = MB  # before compression; a cell edit sends about this much to the browser
 # A 20 MB file of single digits is 80 MB as a table, and is held both as read and as edited.
 MOST_PLAIN_BYTES, MOST_SEALED_BYTES = 400 * MB, 80 * MB
+LONGEST_DESCRIPTION = 24 * MB  # it is never cut, and has a few hundred bytes for each column
 NONCE_BYTES = TAG_BYTES = 16
 COLLECTIONS = {kind.__name__: kind for kind in (list, tuple, set, frozenset)}
 
@@ -80,7 +81,10 @@ class Packer:
             known.append((content, names))
         _check_total([sizes[name] for _, names in known for name in names])
         index = [{"is_table": type(item) is not bytes, "parts": names} for item, names in known]
-        first = add(json.dumps({"records": description, "contents": index}).encode())
+        document = json.dumps({"records": description, "contents": index}).encode()
+        if len(document) > LONGEST_DESCRIPTION:
+            raise TooLargeError
+        first = add(document)
         self._sizes, self._known = sizes, known
         return Parcel([first, *(name for name in sizes if name != first)], new_parts)
 
@@ -213,6 +217,6 @@ def _opened(key: bytes, part: bytes) -> bytes:
     source = io.BytesIO(part)
     nonce, tag, secret = source.read(NONCE_BYTES), source.read(TAG_BYTES), source.read()
     packed = AES.new(key, AES.MODE_GCM, nonce=nonce).decrypt_and_verify(secret, tag)
-    # Only the description, which is never cut, can be longer than PART_BYTES.
-    plain: bytes = pa.CompressedInputStream(pa.BufferReader(packed), "zstd").read(4 * PART_BYTES)
+    stream = pa.CompressedInputStream(pa.BufferReader(packed), "zstd")
+    plain: bytes = stream.read(LONGEST_DESCRIPTION)  # no part is longer
     return plain

@@ -26,14 +26,14 @@ class Visitor:
     def __post_init__(self) -> None:
         self.analysis.work.account.drop_results = self.analysis.memo.clear
 
-    def turn(self) -> AbstractContextManager[None]:
-        """A turn to compute, within the server's memory budget."""
+    def turn(self, extra: int = 0) -> AbstractContextManager[None]:
+        """A turn to compute, within the server's memory budget; with `extra` bytes, if need be."""
         work = self.analysis.work
         inputs = work.workspace.training, work.workspace.queries, work.test, work.settings.columns
         work.account.need = self.analysis.memo.get("need", inputs, lambda: need_to_work(work.now))
         if work.account.need > MODEST / 2:
             self.analysis.drop_outdated()
-        return budget.turn(work.account, work.account.need)
+        return budget.turn(work.account, work.account.need + extra)
 
     def forget(self) -> None:
         """Let go of every table, once the visitor has left."""

@@ -51,7 +51,7 @@ class Snapshot:
     query_origin: Origin | None = None  # None unless the queries are from a file
     test: Origin | None = None
     supplied: Supplied | None = None
-    first_names: Mapping[str, str] = field(default_factory=dict)  # of renamed columns, for a reset
+    original_names: Mapping[str, str] = field(default_factory=dict)  # of renamed columns
     role_before_grouping: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod
@@ -67,6 +67,12 @@ class Snapshot:
             return not np.array_equal(self.workspace.queries, sample.queries())
         return self.supplied is None
 
+    @property
+    def original_label(self) -> str | None:
+        """The label column, by the name that it had before any renaming."""
+        label = self.workspace.guesses.label
+        return label and self.original_names.get(label, label)
+
     def with_workspace(self, **fields: Any) -> Self:
         if "training" in fields:
             is_original = fields["training"] is self.training_origin.frame
@@ -81,8 +87,8 @@ class Snapshot:
         workspace, test = self.workspace, self.test
         query_names = following(workspace.queries, names)
         every_name = query_names | {old: new for old, new in names.items() if old != new}
-        first_names = dict(self.first_names)
-        moved = {new: first_names.pop(old, old) for old, new in every_name.items()}
+        original_names = dict(self.original_names)
+        moved = {new: original_names.pop(old, old) for old, new in every_name.items()}
         return replace(
             self.with_workspace(
                 training=training,
@@ -91,7 +97,7 @@ class Snapshot:
                 guesses=workspace.guesses.renamed(names),
             ),
             test=test and replace(test, frame=renamed(test.frame, following(test.frame, names))),
-            first_names=first_names | moved,
+            original_names=original_names | moved,
             role_before_grouping={
                 names[name]: role
                 for name, role in self.role_before_grouping.items()
@@ -106,7 +112,7 @@ class Snapshot:
         if origin is None or frame is origin.frame:
             return False
         if table == "training":
-            first = origin.frame.reindex(columns=[self.first_names.get(n, n) for n in frame])
+            first = origin.frame.reindex(columns=[self.original_names.get(n, n) for n in frame])
         else:
             first = origin.frame
         return first.shape != frame.shape or not first.set_axis(frame.columns, axis=1).equals(frame)

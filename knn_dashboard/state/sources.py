@@ -110,7 +110,7 @@ def _as_read_again(now: Snapshot, origin: Origin) -> Snapshot:
         successors = dict(zip(old.columns, new.columns, strict=True))
     else:
         successors = {name: name for name in old.columns if name in new.columns}
-    in_use = {now.first_names.get(name, name): name for name in now.workspace.training.columns}
+    in_use = {now.original_names.get(name, name): name for name in now.workspace.training.columns}
     dropped = [name for first, name in successors.items() if first not in in_use]
     if new.shape[1] - len(dropped) < 2:
         dropped = []
@@ -128,9 +128,9 @@ def _as_read_again(now: Snapshot, origin: Origin) -> Snapshot:
     }
     guesses = now.workspace.guesses.renamed(unchanged)
     snapshot = replace(now.with_workspace(guesses=guesses), training_origin=origin)
-    snapshot = replace(snapshot.with_columns(training, survivors), first_names={})
+    snapshot = replace(snapshot.with_columns(training, survivors), original_names={})
 
-    given_names = {name: given for given, name in survivors.items() if given in now.first_names}
+    given_names = {name: given for given, name in survivors.items() if given in now.original_names}
     names = {name: name for name in training.columns} | given_names
     if len(set(names.values())) < len(names):
         return snapshot
@@ -180,7 +180,7 @@ def _named_like(frame: pd.DataFrame, snapshot: Snapshot) -> pd.DataFrame:
     workspace = snapshot.workspace
     if not is_nameless(frame):
         # The file still has the names that the visitor has since changed.
-        names = {first: name for name, first in snapshot.first_names.items()}
+        names = {first: name for name, first in snapshot.original_names.items()}
         names = {first: name for first, name in names.items() if name in workspace.training}
         return (
             renamed(frame, following(frame, names)) if _has_any(frame, names, workspace) else frame

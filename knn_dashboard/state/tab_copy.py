@@ -6,7 +6,7 @@ import secrets
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
-from knn_core import KNNError
+from knn_core import KNNError, Workspace
 from knn_dashboard.state.budget import budget
 from knn_dashboard.state.footprint import need_to_work
 from knn_dashboard.state.packing import MOST_SEALED_BYTES, Packer, Parcel, TooLargeError
@@ -32,6 +32,7 @@ class Kept:
     chosen_row: int | None
     is_unsaved: bool
     followed_link: str | None
+    learnt_from: Workspace | None
 
 
 @dataclass(frozen=True)
@@ -87,6 +88,7 @@ class TabCopy:
                         work.chosen_row,
                         work.is_unsaved,
                         self.followed_link,
+                        work.learnt_from,
                     )
                 )
             except TooLargeError:
@@ -141,6 +143,7 @@ class TabCopy:
         work.clear()
         work.now, work.chosen_query = kept.now, kept.chosen_query
         work.choose_row(kept.chosen_row)
+        work.learnt_from = kept.learnt_from
         work.account.need = need_to_work(work.now)
         if not kept.is_unsaved:
             work.saved = work.workspace

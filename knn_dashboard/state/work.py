@@ -17,6 +17,7 @@ from knn_dashboard.state.snapshot import Origin, Snapshot, Upload
 MOST_UNDOS = 100
 TUNING_UNDONE = Message("Take back the tuning")
 FIRST_SAMPLE = "ten_wines"
+ABOUT_THE_LABEL = ("positive", "cutoff")
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,7 @@ class Work:
         self.refused: dict[str, tuple[Upload, Message]] = {}  # those that failed, and why
         self.unconfirmed: dict[str, Upload] = {}  # those that would replace edited cells
         self.tuning: tuple[tuple[Any, ...], Tuning] | None = None  # and what it was run on
+        self.learnt_from: Workspace | None = None  # this table, when a distance was learnt from it
         self.problem: Message | None = None  # from the last action, to be shown once
         self.stopped: set[str] = set()  # long tasks that the visitor abandoned
         self.grids: dict[str, Any] = {}
@@ -114,7 +116,7 @@ class Work:
         cells += unshared_cells(before.queries, after.queries)
         self.steps.append(Step(undoing, self.now, self.chosen_query, after.settings, cells))
         if snapshot.training_origin is not self.now.training_origin:
-            self.has_forgotten = False
+            self.has_forgotten, self.learnt_from = False, None
         if len(after.training) != len(before.training):  # its number may now be another row's
             self.chosen_row = None
         self.now = snapshot
@@ -140,10 +142,16 @@ class Work:
             if same_table
             and getattr(step.settings_after, dial) == getattr(earlier.workspace.settings, dial)
         }
+        if earlier.original_label != self.now.original_label:
+            turned |= {dial: getattr(earlier.workspace.settings, dial) for dial in ABOUT_THE_LABEL}
         if earlier.workspace.queries is not self.workspace.queries:
             self.chosen_query = step.chosen_query
         if len(earlier.workspace.training) != len(self.workspace.training):
             self.chosen_row = None
+        if not same_table:
+            self.learnt_from = None
         self.now = earlier
         self.unconfirmed.clear()
         self.turn(**turned)
+        if not self.settings.has_label:
+            self.now = self.now.with_workspace(settings=self.settings.without_label())

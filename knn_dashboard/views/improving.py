@@ -38,12 +38,18 @@ def show(analysis: Analysis) -> None:
                 st.rerun()
         elif tuning:
             _outcome(tuning)
+            if any(choice is not None for choice in analysis.test_and_split()):
+                caption(Message("Scored on {rows}.", rows=tuning.after.method))
 
 
 def ask(analysis: Analysis) -> None:
     """Have the next run tune."""
     st.session_state[ASKED] = True
     analysis.work.stopped.discard(TUNING)
+
+
+def is_asked() -> bool:
+    return bool(st.session_state.get(ASKED))
 
 
 def _outcome(tuning: Tuning) -> None:

@@ -11,6 +11,7 @@ from knn_core.messages import Message, quoted, tr
 from knn_dashboard.state import sources
 from knn_dashboard.state.analysis import Analysis
 from knn_dashboard.state.budget import NoRoomError
+from knn_dashboard.state.footprint import NEED_TO_TUNE
 from knn_dashboard.state.sample_words import follow_language
 from knn_dashboard.state.session import Visitor, current_visitor, start_warming
 from knn_dashboard.state.snapshot import Upload
@@ -21,13 +22,13 @@ from knn_dashboard.views.columns import reading
 from knn_dashboard.views.columns import tab as columns
 from knn_dashboard.views.evaluate import tab as evaluate
 from knn_dashboard.views.how import tab as how
-from knn_dashboard.views.internals import grid, screen, tab_copy
+from knn_dashboard.views.internals import screen, tab_copy
 from knn_dashboard.views.internals.components import download_guard, unload_guard
 from knn_dashboard.views.internals.departures import close_after_departure
 from knn_dashboard.views.messages import markdown, progress_bar
 from knn_dashboard.views.sidebar import panel as sidebar
 from knn_dashboard.views.sidebar import sharing
-from knn_dashboard.views.widgets import action
+from knn_dashboard.views.widgets import action, take_edits
 
 TABS = {
     "classify": classify.show,
@@ -45,6 +46,7 @@ def show() -> None:
 
 
 def _show() -> None:
+    st.set_page_config(page_title=tr("kNN Dashboard"))
     visitor = current_visitor()
     close_after_departure(visitor)
     unseen, messages = st.container(key="unseen"), st.container(key="messages")
@@ -71,12 +73,12 @@ def _wait_for_turn(visitor: Visitor, turn: ExitStack) -> None:
     with progress.watching(
         lambda _: note.caption(tr("Waiting for another visitor's large table…"))
     ):
-        turn.enter_context(visitor.turn())
+        turn.enter_context(visitor.turn(NEED_TO_TUNE if improving.is_asked() else 0))
     note.empty()
 
 
 def _take_changes(visitor: Visitor) -> None:
-    grid.take_edits()
+    take_edits()
     sharing.follow_link(visitor)
     _read_pending_files(visitor.analysis.work)
     follow_language(visitor.analysis.work, current())

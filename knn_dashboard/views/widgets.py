@@ -19,16 +19,29 @@ def action(do: Callable[..., Any], *arguments: Any) -> Callable[[], None]:
 
     def callback() -> None:
         with current_visitor().lock:
-            try:
-                do(*arguments)
-            except KNNError as error:
-                current_work().problem = error.message
+            take_edits()  # a cell that was typed before the click comes first
+            _attempt(do, *arguments)
 
     return callback
 
 
-def download_button(label: str, make: Callable[[], bytes | str], file: str, **look: Any) -> None:
-    """A file that is made on request, on another thread, when there is memory for it.
+def take_edits() -> None:
+    """Apply what has been typed in the grids since the last run."""
+    for grid in current_work().grids.values():
+        _attempt(grid.take_edits)
+
+
+def _attempt(do: Callable[..., Any], *arguments: Any) -> None:
+    try:
+        do(*arguments)
+    except KNNError as error:
+        current_work().problem = error.message
+
+
+def download_button(
+    label: str, make: Callable[[], bytes | str], file: str, need: int = 0, **look: Any
+) -> None:
+    """A file that is made on request, on another thread, when there are `need` spare bytes.
 
     Streamlit keeps `make` until the next run. It should ask the analysis for its results when it is
     called, and not hold them, or they could not be dropped while the visitor is idle.
@@ -36,7 +49,7 @@ def download_button(label: str, make: Callable[[], bytes | str], file: str, **lo
     visitor = current_visitor()
 
     def make_in_turn() -> bytes | str:
-        with visitor.lock, visitor.turn():
+        with visitor.lock, visitor.turn(need):
             return make()
 
     look = {"on_click": "ignore", "icon": ":material/download:"} | look

@@ -123,3 +123,11 @@ def test_a_reason_never_contradicts_the_share_beside_it():
     found = TableModel(k=5).fit(frame).predict({"x": 0.9}).iloc[0]
     assert found["vote_share"] == 0.8
     assert found["reason"] == "The winner leads well at this k, but has only 75% at k = 4"
+
+
+def test_a_very_rare_class_is_judged_on_enough_of_its_rows():
+    table = loans(40_000).assign(loan="good")
+    table.loc[table["debt"].nlargest(80).index, "loan"] = "bad"
+    model = TableModel().fit(table)
+    assert (model.trial().truth == 0).sum() > 25
+    assert model.beats_guessing()

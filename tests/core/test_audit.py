@@ -148,3 +148,9 @@ def test_the_coverage_is_that_of_the_ranges_that_predict_gives():
     held = new["price"].between(found["low"], found["high"]).mean()
     assert evaluate(model, test=new).scores["coverage"] == held
     assert evaluate(model).scores["coverage"] == pytest.approx(0.9, abs=0.02)
+
+
+@pytest.mark.parametrize(("name", "is_flattered"), [("patient_id", True), ("sample", False)])
+def test_a_patient_with_one_training_row_is_noticed_in_the_test_table(name, is_flattered):
+    training, test = (clusters(seed=seed).assign(**{name: range(120)}) for seed in (0, 1))
+    assert evaluate(TableModel().fit(training), test=test).is_flattered == is_flattered

@@ -297,3 +297,10 @@ def test_a_query_file_is_read_as_kindly_as_a_training_file(training, queries):
     found = read(queries, like=trained).frame
     features = list(trained)[:-1]
     assert found[features].to_numpy().tolist() == [list(range(1, len(features) + 1))]
+
+
+@pytest.mark.parametrize("orient", ["columns", "records", "split"])
+def test_json_with_numbered_columns_keeps_its_shape(orient):
+    frame = pd.DataFrame(np.arange(15).reshape(5, 3) + 0.5)
+    read = read_table(frame.to_json(orient=orient).encode()).frame
+    assert read.to_numpy().tolist() == frame.to_numpy().tolist()

@@ -202,3 +202,14 @@ def test_a_damaged_map_is_refused(damage):
     document["learnt"]["map"] |= damage
     with pytest.raises(KNNError, match="learnt distance is damaged"):
         Workspace.open(json.dumps(document).encode())
+
+
+def test_scoring_after_an_edit_or_on_a_test_table_learns_nothing_again(forbid_learning):
+    table = clusters(gap=1)
+    model = TableModel(metric="learned").fit(table)
+    evaluate(model)
+    forbid_learning()
+    assert len(evaluate(model, test=clusters(30, gap=1, seed=1)).rows) == 30
+    table.loc[0, "m0"] = 2.5
+    edited = TableModel(metric="learned").fit(table, lesson=model.fitted.lesson)
+    assert sorted(evaluate(edited).rows) == list(range(1, 120))

@@ -4,6 +4,7 @@ import pytest
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from knn_core import Settings, TableModel, Workspace, evaluate, explain
+from knn_core.explanation.steps import steps
 from knn_core.text import TextVectorizer, shared_words, vectorizer
 from knn_core.text.terms import terms_of
 from tests.texts import chinese_tickets, messages
@@ -139,3 +140,10 @@ def test_a_few_short_phrases_are_text_too(texts, query):
         "p",
         1,
     ]
+
+
+def test_the_steps_say_how_a_text_is_measured():
+    table = messages(100)
+    first, second, *_ = steps(explain(TableModel().fit(table), table[:1]))
+    assert "TF-IDF" in first.text
+    assert "Categories" not in first.text + second.text

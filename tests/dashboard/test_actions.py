@@ -335,3 +335,18 @@ TestVisitor = Visitor.TestCase
 TestVisitor.settings = hypothesis_settings(
     max_examples=15, stateful_step_count=14, phases=[Phase.generate]
 )
+
+
+def test_undo_carries_no_dial_to_a_label_that_it_was_not_about():
+    work = Work()
+    upload(work, "training", voyage().assign(deck=lambda frame: frame["deck"] % 2))
+    actions.set_roles(work, {"deck": "label"})
+    work.turn(positive="1", cutoff=0.2, k=7)
+    work.undo()
+    assert (work.settings.cutoff, work.settings.k) == (None, 7)
+
+    actions.do_without_label(work)
+    actions.set_roles(work, {"deck": "label"})
+    work.turn(metric="learned")
+    work.undo()
+    assert work.workspace.model().settings.metric == "euclidean"

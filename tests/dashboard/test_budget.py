@@ -6,15 +6,17 @@ import pandas as pd
 import pytest
 
 from knn_core import KNNError, progress
-from knn_core.limits import MB
+from knn_core.limits import MB, limits
+from knn_core.writing import to_csv
 from knn_dashboard.state import actions, editing, sources
 from knn_dashboard.state import budget as budgeting
 from knn_dashboard.state.analysis import Analysis
 from knn_dashboard.state.budget import Account, Budget
-from knn_dashboard.state.footprint import unshared_cells
+from knn_dashboard.state.footprint import need_to_work, unshared_cells
 from knn_dashboard.state.snapshot import Upload
 from knn_dashboard.state.work import Work
 from tests.tables import clusters, mixed
+from tests.texts import messages
 
 
 @pytest.fixture
@@ -107,3 +109,14 @@ def test_an_edit_reads_only_its_own_column_again():
         pairs = zip(before, analysis.columns(), strict=True)
         assert [new.name for old, new in pairs if new.profile is not old.profile] == [name]
         assert analysis.predictions().equals(Analysis(work).predictions())
+
+
+def test_a_text_counts_as_its_coordinates():
+    work = Work()
+    sources.take_upload(work, "training", Upload("t.csv", to_csv(messages(2000))))
+    assert need_to_work(work.now) > 2000 * 257 * 8 * 3
+
+
+def test_a_gene_table_is_within_a_small_hosts_limits(monkeypatch):
+    monkeypatch.setenv("KNN_MEMORY_MB", "1024")
+    assert limits().columns == 10_000

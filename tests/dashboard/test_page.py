@@ -10,11 +10,12 @@ import pytest
 from streamlit.testing.v1 import AppTest
 from streamlit.testing.v1.util import patch_config_options
 
+from knn_core import Workspace
 from knn_core.samples import SAMPLES
 from knn_dashboard.state import session
 from knn_dashboard.views.navigation import TITLES
 from tests.conftest import ROOT
-from tests.tables import clusters, mixed, workbook
+from tests.tables import clusters, houses, loans, mixed, workbook
 
 
 class Page:
@@ -440,3 +441,64 @@ def test_no_widget_keeps_a_fit_that_the_analysis_has_dropped(page, tab):
     analysis.memo.clear()
     gc.collect()
     assert dataset() is None
+
+
+def test_a_stale_cut_off_is_not_saved_with_a_third_class(page):
+    page.upload("training_upload", loans(200)).run(tab="Evaluate").click("use_cutoff")
+    page.run(tab="Classify").edit("training_table", {0: {"loan": "late"}})
+    page.run(**{"share fold": True}).set("checkbox", "link_table", True)
+    token = dict(parse_qsl(urlsplit(page.test.sidebar.code[0].value).query))["w"]
+    assert Workspace.from_link(token).model().classes_.tolist() == ["bad", "good", "late"]
+
+
+def test_tuning_scores_on_the_test_file_as_it_is_now(page):
+    page.upload("training_upload", clusters()).run(tab="Evaluate", score_method="file")
+    page.upload("test_upload", clusters(30, seed=1)).run(tab="Classify", table_menu=True)
+    page.set("selectbox", "changed_column", "kind").set("text_input", "new_name", "tree")
+    assert "Scored on the test table" in page.click("rename_column").click("tune").text()
+
+
+def test_a_cell_typed_just_before_a_click_comes_first(page):
+    page.widget("selectbox", "sample").set_value(SAMPLES["iris"].title)
+    assert page.edit("training_table", {0: {"alcohol": "1"}}).workspace.sample == "iris"
+    assert page.click("undo").workspace.training["alcohol"][0] == 1
+
+
+def test_a_large_table_with_no_query_is_not_called_too_small_for_a_range(page):
+    page.upload("training_upload", houses()).edit("query_table", deleted=[0])
+    assert "too few rows" not in page.text()
+    assert "too few rows" in page.upload("training_upload", houses(15)).text()
+
+
+def test_the_chosen_axis_outlives_a_change_of_tab(page):
+    page.upload("training_upload", clusters(60, 4))
+    next(box for box in page.test.selectbox if box.label == "Across").set_value("m3")
+    spec = page.run().run(tab="Columns").run(tab="Classify").components()["chart"]["spec"]
+    assert json.loads(spec)["layout"]["xaxis"]["title"]["text"] == "m3"
+
+
+def test_many_features_get_a_map_with_the_neighbours_and_column_axes_a_click_away(page):
+    def chart():
+        return json.loads(page.components()["chart"]["spec"])
+
+    page.upload("training_upload", clusters(90, 12))
+    assert chart()["layout"]["xaxis"]["title"]["text"].startswith("component 1")
+    (marked,) = [trace for trace in chart()["data"] if trace.get("name") == "neighbours"]
+    voters = [int(row["cells"][1]) for row in page.components()["neighbor_rows"]["rows"][:5]]
+    assert marked["customdata"] == voters
+    next(toggle for toggle in page.test.toggle if toggle.label == "Column axes").set_value(True)
+    page.run()
+    assert chart()["layout"]["xaxis"]["title"]["text"] in page.workspace.training
+
+
+@pytest.mark.parametrize("columns", [2, 12])
+def test_an_outlier_takes_neither_the_axes_nor_the_colours(page, columns):
+    table = clusters(200, columns).assign(kind=lambda frame: frame["m0"] + frame["m1"] / 2)
+    table.loc[0, ["m0", "kind"]] = 1e4
+    page.upload("training_upload", table).set("selectbox", "label", "kind")
+    figure = json.loads(page.components()["chart"]["spec"])
+    rows = next(trace for trace in figure["data"] if trace.get("meta") == "row")
+    assert rows["marker"]["cmax"] < 10
+    for axis in "xy":
+        low, high = figure["layout"][f"{axis}axis"]["range"]
+        assert np.subtract(*np.quantile(rows[axis], [0.9, 0.1])) > 0.2 * (high - low)

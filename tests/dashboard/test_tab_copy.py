@@ -8,7 +8,7 @@ import pytest
 
 from knn_core.messages import Message, quoted
 from knn_core.samples import SAMPLES
-from knn_dashboard.state import packing, sources
+from knn_dashboard.state import actions, editing, packing, sources
 from knn_dashboard.state.analysis import Analysis
 from knn_dashboard.state.packing import Packer
 from knn_dashboard.state.snapshot import Upload
@@ -116,3 +116,22 @@ def test_a_copy_that_the_server_has_no_room_for_is_kept_for_later(monkeypatch):
     taker.try_again()
     taker.take(offer)
     assert len(other.workspace.training) == 400_000
+
+
+def test_a_learnt_distance_comes_back_as_it_was_before_an_edit():
+    (work, copy), other = uploaded(clusters(gap=1)), Work()
+    work.turn(metric="learned", weights="distance")
+    analysis = Analysis(work)
+    analysis.predictions()
+    actions.edit_training(work, editing.with_cells(work.workspace.training, {0: {"m0": "2.5"}}))
+    before = analysis.predictions()
+    TabCopy(other).take(offer_of(copy))
+    pd.testing.assert_frame_equal(Analysis(other).predictions(), before)
+
+
+def test_a_long_description_comes_back_or_is_refused_beforehand(monkeypatch):
+    names = [f"gene {n:0200}" for n in range(25_000)]
+    assert round_trip(names) == names
+    monkeypatch.setattr(packing, "LONGEST_DESCRIPTION", 1_000_000)
+    with pytest.raises(packing.TooLargeError):
+        Packer(KEY).pack(names)

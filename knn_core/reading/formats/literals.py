@@ -96,9 +96,9 @@ def _as_rows(value: Any) -> list[Any]:
     if _are_all(list, members) and len(set(map(len, members))) == 1:
         return [dict(zip(value, row, strict=True)) for row in zip(*members, strict=True)]
     if _are_all(dict, members):
-        if all(name.isdecimal() for name in value):  # records by their row number
-            return members
-        keys = {key: None for column in members for key in column}  # pandas' default
+        keys = {key: None for member in members for key in member}
+        if all(map(str.isdecimal, value)) and not all(map(str.isdecimal, keys)):
+            return members  # records by their row number; otherwise columns, as is pandas' default
         return [{name: column.get(key) for name, column in value.items()} for key in keys]
     if _are_all(list, members) or any(isinstance(member, dict) for member in members):
         raise KNNError(NOT_A_TABLE)

@@ -66,10 +66,6 @@ class NumberPieces:
         softened: Floats = np.arcsinh(deviations.clip(-FARTHEST, FARTHEST))
         return softened
 
-    def knot_values(self) -> Floats:
-        """The knots in the column's own units."""
-        return self.median + self.spread * np.sinh(self.knots) if self.spread else self.knots
-
     def mix(self, values: Floats) -> Mix:
         """A value beyond the outer knots carries on along the last piece."""
         blank, knots = np.isnan(values), self.knots

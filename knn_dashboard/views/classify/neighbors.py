@@ -12,7 +12,9 @@ from knn_core.explanation import Explanation
 from knn_core.explanation.ranking import ranking_table
 from knn_core.messages import Message, tr
 from knn_core.table.forms import Form, Kind
+from knn_core.terms import term
 from knn_dashboard.figures.neighbor_table import Lineup
+from knn_dashboard.figures.style import shown
 from knn_dashboard.state.analysis import Analysis
 from knn_dashboard.views.cells import palette_of, query_name, row_name
 from knn_dashboard.views.internals.components import Panel, chart, listing
@@ -23,6 +25,7 @@ from knn_dashboard.views.widgets import action, pager
 MOST_FEATURES, MOST_UNUSED = 60, 30  # "All rows" has every column
 PAGE_CELLS = 200_000
 HEIGHT = 262
+OWN_HEADINGS = ("rank", "row", "distance", "seat", "vote")
 
 
 def title(analysis: Analysis) -> str:
@@ -65,7 +68,10 @@ def show(analysis: Analysis, lookahead: Lookahead, bar: DeltaGenerator) -> None:
         else:
             lookahead.show(_of_chosen_query)
     if explanation.absent is not None and analysis.dataset().has_label:
-        caption(Message("With this row left out: {answer}", answer=explanation.sentence()))
+        remark = Message("With this row left out: {answer}")
+        if explanation.model.fitted.space.learns_from_labels:
+            remark = Message("Without this row's vote, in a distance learnt from it too: {answer}")
+        caption(remark.filled(answer=explanation.sentence()))
 
 
 def lineup(analysis: Analysis, explanation: Explanation | None = None) -> Lineup:
@@ -124,6 +130,7 @@ def _all_rows(analysis: Analysis, explanation: Explanation) -> None:
     place.dataframe(
         table,
         key=key,
+        column_config={name: shown(term(name)) for name in OWN_HEADINGS},
         hide_index=True,
         height=HEIGHT,
         row_height=29,

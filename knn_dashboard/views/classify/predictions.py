@@ -1,6 +1,7 @@
 """The predictions panel: an answer and a verdict for every query."""
 
 import math
+from contextlib import suppress
 from dataclasses import astuple, dataclass, replace
 from functools import partial
 from typing import Any
@@ -10,7 +11,7 @@ import pandas as pd
 import streamlit as st
 
 from knn_core.arrays import Integers
-from knn_core.errors import MissingColumnsError
+from knn_core.errors import KNNError, MissingColumnsError
 from knn_core.explanation import report
 from knn_core.messages import Message, joined, plural, quoted, readable, tr
 from knn_core.table.guesses import Role
@@ -95,7 +96,10 @@ def _downloads(analysis: Analysis, predictions: pd.DataFrame) -> None:
         return to_csv(with_queries(analysis.queries().frame, analysis.predictions()))
 
     def as_workbook() -> bytes:
-        return to_xlsx(report(analysis.model(), analysis.queries(), analysis.notices()))
+        evaluation = None
+        with suppress(KNNError):  # the workbook then says why it has no scores
+            evaluation = analysis.evaluation(*analysis.test_and_split())
+        return to_xlsx(report(analysis.model(), analysis.queries(), analysis.notices(), evaluation))
 
     download_button("CSV", as_csv, "predictions.csv", key="download_predictions", type="tertiary")
     if len(predictions) <= EXCEL_ROWS:

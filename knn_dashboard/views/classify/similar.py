@@ -6,11 +6,13 @@ import pandas as pd
 import streamlit as st
 
 from knn_core.errors import MissingColumnsError
+from knn_core.limits import limits
 from knn_core.messages import Message, tr
-from knn_core.table.similar import pairs_for, pairs_within
+from knn_core.table.similar import PAIR_COLUMNS, pairs_for, pairs_within
 from knn_core.writing import to_csv
 from knn_dashboard.report import SimilarRowsReport
 from knn_dashboard.state.analysis import Analysis
+from knn_dashboard.state.footprint import PER_PAIR_CELL
 from knn_dashboard.views.cells import short_name
 from knn_dashboard.views.classify.predictions import offer_to_do_without
 from knn_dashboard.views.messages import caption, showing_errors
@@ -87,9 +89,25 @@ def _downloads(analysis: Analysis) -> None:
         return SimilarRowsReport(title, explanation, analysis.notices()).to_html()
 
     if analysis.explanation() is not None:
+        cells = _pair_cells(analysis)
+        is_too_large = cells > limits().cells
+        advice = tr("There are too many pairs for this page: lower k, or use knn neighbors.")
         download_button(
-            tr("All pairs"), as_csv, "neighbours.csv", key="download_predictions", type="tertiary"
+            tr("All pairs"),
+            as_csv,
+            "neighbours.csv",
+            need=cells * PER_PAIR_CELL,
+            key="download_predictions",
+            type="tertiary",
+            disabled=is_too_large,
+            help=advice if is_too_large else None,
         )
         download_button(
             tr("Report"), as_report, "report.html", key="download_report", type="tertiary"
         )
+
+
+def _pair_cells(analysis: Analysis) -> int:
+    training, queries = analysis.work.workspace.training, analysis.work.workspace.queries
+    asked = len(training if analysis.position() is None else queries)
+    return asked * analysis.model().settings.k * (len(PAIR_COLUMNS) + training.shape[1])

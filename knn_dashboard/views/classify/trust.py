@@ -17,7 +17,7 @@ WORTHWHILE_GAIN = 0.01  # in F1, for a cut-off to be offered
 def show(analysis: Analysis) -> None:
     model, predictions = analysis.model(), analysis.predictions()
     task, remarks = model.dataset.task, []
-    if "low" in predictions and predictions["low"].isna().all():
+    if "low" in predictions and (predictions["low"].isna() & ~analysis.queries().blank).any():
         caption(TOO_FEW_FOR_A_RANGE)
     if is_useless := not analysis.memo.get("beats guessing", (model,), model.beats_guessing):
         remarks.append(Message("This model is not clearly better than always guessing the same."))

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from knn_core.explanation import Explanation
-from knn_core.messages import Message, quoted, tr
+from knn_core.messages import Message, quoted, readable, tr
 from knn_core.table.forms import Kind
 from knn_dashboard.figures import reasons
 from knn_dashboard.figures.listing import Row
@@ -108,7 +108,7 @@ def _comparison(explanation: Explanation) -> None:
                 *(
                     text
                     for t in tables
-                    for text in (shown(t["row"][name]), f"{t['distance'][name]:.4g}")
+                    for text in (shown(t["row"][name]), readable(t["distance"][name]))
                 ),
             ]
         )
@@ -119,7 +119,7 @@ def _comparison(explanation: Explanation) -> None:
             [
                 tr("distance"),
                 "",
-                *(text for t in tables for text in ("", f"{t['distance'].sum():.4g}")),
+                *(text for t in tables for text in ("", readable(t["distance"].sum()))),
             ],
             "chosen",
         )

@@ -27,6 +27,7 @@ def show(analysis: Analysis, evaluation: ClassEvaluation, positive: int) -> None
         st.button(
             tr("Use the best F1: {share:.0%}", share=suggested),
             key="use_cutoff",
+            help=tr("It is chosen on these same rows, so their counts flatter it a little."),
             disabled=cutoff == suggested,
             on_click=action(actions.choose_cutoff, work, names[positive], suggested),
         )

@@ -14,6 +14,7 @@ from knn_dashboard.figures.listing import Row
 from knn_dashboard.report import Report
 from knn_dashboard.state import actions
 from knn_dashboard.state.analysis import Analysis
+from knn_dashboard.state.snapshot import Supplied
 from knn_dashboard.views.cells import label_cell, palette_of
 from knn_dashboard.views.evaluate import cutoff, improve, mistakes
 from knn_dashboard.views.evaluate.holding_out import HeldOutRows, choose_rows
@@ -81,8 +82,9 @@ def _report_button(analysis: Analysis, rows: HeldOutRows) -> None:
 def _report(analysis: Analysis, rows: HeldOutRows) -> Report:
     evaluation = analysis.evaluation(rows.test, rows.split)
     queries = position = None
-    with suppress(KNNError):  # the scores are worth a report even if the queries do not fit
-        queries, position = analysis.queries(), analysis.position()
+    if analysis.work.now.supplied is not Supplied.EXAMPLE:  # a made-up row is nobody's question
+        with suppress(KNNError):  # the scores are worth a report even if the queries do not fit
+            queries, position = analysis.queries(), analysis.position()
     return Report(
         analysis.work.now.training_origin.title,
         analysis.model(),

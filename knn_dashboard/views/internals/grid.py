@@ -39,6 +39,8 @@ class Edit:
 
 @dataclass
 class Mount:
+    key: str
+    table: str  # "training" or "queries"
     base: pd.DataFrame
     rows: slice
     text: pd.DataFrame
@@ -49,13 +51,11 @@ class Mount:
     decimal: str = "."  # for reading what is typed
     edits: dict[str, Any] = field(default_factory=lambda: NO_EDITS)
 
-
-def take_edits() -> None:
-    """Apply what has been typed since the last run. Call it before anything is computed."""
-    for key, mount in current_work().grids.items():
-        edits = {kind: st.session_state.get(key, mount.edits)[kind] for kind in NO_EDITS}
-        if edits != mount.edits and mount.result is not None:
-            action(_apply, mount, edits)()
+    def take_edits(self) -> None:
+        """Edits to a table that has been replaced meanwhile would bring it back, so they lapse."""
+        edits = {kind: st.session_state.get(self.key, self.edits)[kind] for kind in NO_EDITS}
+        if edits != self.edits and self.result is getattr(current_work().workspace, self.table):
+            _apply(self, edits)
 
 
 def _apply(mount: Mount, edits: dict[str, Any]) -> None:
@@ -89,7 +89,8 @@ def grid(
         or mount.rows.start != rows.start
         or key not in st.session_state
     ):
-        mount = mounts[key] = _mounted(frame, rows, mount.number + 1 if mount else 0, on_edit)
+        number = mount.number + 1 if mount else 0
+        mount = mounts[key] = _mounted(key, table, frame, rows, number, on_edit)
         if table == "queries":
             mount.decimal = current_work().workspace.training.attrs.get(DECIMAL_MARK, ".")
 
@@ -127,7 +128,12 @@ def _catch_pasted_tables(key: str, table: str, frame: pd.DataFrame) -> None:
 
 
 def _mounted(
-    frame: pd.DataFrame, rows: slice, number: int, on_edit: Callable[[Edit], None]
+    key: str,
+    table: str,
+    frame: pd.DataFrame,
+    rows: slice,
+    number: int,
+    on_edit: Callable[[Edit], None],
 ) -> Mount:
     spare = SPARE_ROWS_IF_SHORT if len(frame) < SHORT_TABLE else SPARE_ROWS
     stop = rows.stop + spare if rows.stop == len(frame) else rows.stop
@@ -143,7 +149,7 @@ def _mounted(
         )
         for name, dtype in zip(text.columns, frame.dtypes, strict=True)
     }
-    return Mount(frame, rows, text, columns, number, on_edit, frame)
+    return Mount(key, table, frame, rows, text, columns, number, on_edit, frame)
 
 
 def _typed_rows(mount: Mount, edits: dict[str, Any]) -> dict[int, dict[str, Any]]:

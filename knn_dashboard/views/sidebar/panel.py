@@ -43,9 +43,9 @@ def show(analysis: Analysis, k_bar: DeltaGenerator | None) -> DeltaGenerator:
     _paste(analysis.work)
     with ignoring_errors():
         _label(analysis)
-    rows = analysis.work.settings.k
+    rows, has_classes = analysis.work.settings.k, True
     with ignoring_errors():
-        rows = len(analysis.dataset().rows)
+        rows, has_classes = len(analysis.dataset().rows), bool(analysis.dataset().classes)
     with k_bar or st.container():
         _k(analysis.work, rows)
     tuning = st.container()
@@ -54,7 +54,7 @@ def show(analysis: Analysis, k_bar: DeltaGenerator | None) -> DeltaGenerator:
             _features(analysis)
     if (fold := st.expander(tr("Distance and votes"), key="votes fold", on_change="rerun")).open:
         with fold:
-            _distance_and_votes(analysis.work, rows)
+            _distance_and_votes(analysis.work, rows, has_classes)
     if (fold := st.expander(tr("Save and share"), key="share fold", on_change="rerun")).open:
         with fold:
             sharing.show(analysis)
@@ -195,7 +195,7 @@ def _features(analysis: Analysis) -> None:
     )
 
 
-def _distance_and_votes(work: Work, rows: int) -> None:
+def _distance_and_votes(work: Work, rows: int, has_classes: bool) -> None:
     settings = work.settings
 
     def dial(name: str) -> dict[str, Any]:
@@ -229,6 +229,7 @@ def _distance_and_votes(work: Work, rows: int) -> None:
             format_func=lambda name: WEIGHTS[name].render(),
             **dial("weights"),
         )
+    if settings.class_weight or (settings.has_label and has_classes):
         st.toggle(
             tr("Balance the classes"),
             help=tr("Gives small classes a fair chance, by making each of their votes count more."),

@@ -60,10 +60,9 @@ def _address(token: str, work: Work) -> str:
 def show(analysis: Analysis) -> None:
     work = analysis.work
     workspace, lesson = work.workspace, None
-    with ignoring_errors():  # k as it is in force, where the table has shrunk below it
-        workspace = replace(
-            workspace, settings=replace(work.settings, k=analysis.model().settings.k)
-        )
+    with ignoring_errors():  # as they are in force: the table may no longer allow k or a cut-off
+        voting = vars(analysis.model().settings.voting)
+        workspace = replace(workspace, settings=replace(work.settings, **voting))
         lesson = analysis.lesson()
 
     def save() -> bytes:
