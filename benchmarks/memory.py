@@ -3,6 +3,7 @@
 Throughout, one more visitor works on a table of 100,000 x 20, and must get the right answers.
 """
 
+from tests.texts import messages
 import argparse
 import tempfile
 from pathlib import Path
@@ -71,12 +72,17 @@ def large_file(saved):
     return [upload("training_upload", saved(inputs.table(170_000, 20)))]
 
 
+def tuned_text(saved):
+    return [upload("training_upload", saved(messages(20_000))), click("tune")]
+
+
 SEQUENCES = {
     "long": ("1.7 million x 5 integers, three edits", long_table),
     "wide": ("12,000 x 714, All rows, an edit", wide_table),
     "classes": ("100 classes, a million queries, CSV", many_classes),
     "workbook": ("100,000 x 20 queries, Excel", workbook),
     "file": ("A 25 MB file", large_file),
+    "text": ("20,000 messages, tuned", tuned_text),
 }
 
 

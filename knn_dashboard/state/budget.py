@@ -18,9 +18,9 @@ from knn_core.limits import AMPLE_MB, MB, memory_mb
 from knn_dashboard.state.allocator import keep_little_spare_memory, release_freed_memory
 
 SMALL = 16 * MB  # work that needs less never waits, and is never refused
-MODEST = 160 * MB  # 100,000 x 20 needs less, and so may use the room that larger work must leave
+MODEST = 120 * MB  # 100,000 x 20 needs less, and so may use the room that larger work must leave
 LEFT_FOR_MODEST = 40 * MB
-LEFT_BEHIND = 0.1  # of a run's need: its download, which stays until the visitor's next run
+LEFT_BEHIND = 0.25  # of a run's need: what stays after it, such as a download
 MARGIN = 40 * MB  # for small work, and for files on their way in
 SERVER_ITSELF = 400 * MB  # with every library loaded
 POLL = 0.1  # seconds
@@ -88,8 +88,8 @@ class Budget:
         with self._change:
             others = [other.need for other in self._accounts if other is not account]
             largest, *rest = sorted([need, *others], reverse=True)
-            room = largest + int(LEFT_BEHIND * sum(rest))
-            self._require(account, room + (LEFT_FOR_MODEST if need > MODEST else 0))
+            reserve = LEFT_FOR_MODEST + int(LEFT_BEHIND * sum(rest)) if need > MODEST else 0
+            self._require(account, largest + reserve)
             self._accounts.add(account)
             account.need = need
 
