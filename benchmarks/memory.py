@@ -3,7 +3,6 @@
 Throughout, one more visitor works on a table of 100,000 x 20, and must get the right answers.
 """
 
-from tests.texts import messages
 import argparse
 import tempfile
 from pathlib import Path
@@ -18,6 +17,7 @@ from benchmarks.measuring import heading, row, watching_memory
 from knn_core import TableModel
 from knn_core.writing import to_csv
 from tests import server
+from tests.texts import messages
 
 BUDGET_MB = 1024
 

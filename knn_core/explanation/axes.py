@@ -149,7 +149,7 @@ class MapAxis(Axis):
 
     def _title(self, places: Floats) -> Message:
         """Names the number column that follows the direction most closely, if any follows it."""
-        number, share = self._number + 1, self._map.shares[self._number]
+        number = self._number + 1
         features, rows = self._fit.dataset.features[: len(self.moves)], self._map.rows[:RANKED_ROWS]
         if 0 < len(features) <= MOST_RANKED_COLUMNS and len(rows) > 2:
             columns = np.column_stack([places[:RANKED_ROWS], *(f.values[rows] for f in features)])
@@ -158,14 +158,12 @@ class MapAxis(Axis):
             ranks /= np.linalg.norm(ranks, axis=0).clip(min=1e-9)
             correlations = ranks[:, 0] @ ranks[:, 1:]
             closest = int(np.abs(correlations).argmax())
-            values = {"number": number, "share": share, "name": quoted(features[closest].name, 20)}
+            name = quoted(features[closest].name, 18)
             if correlations[closest] >= CLOSE_CORRELATION:
-                return Message("component {number} ({share:.0%}), rising with {name}", **values)
+                return Message("PC{number}: more {name}", number=number, name=name)
             if correlations[closest] <= -CLOSE_CORRELATION:
-                return Message("component {number} ({share:.0%}), falling with {name}", **values)
-        return Message(
-            "component {number} ({share:.0%} of the variation)", number=number, share=share
-        )
+                return Message("PC{number}: less {name}", number=number, name=name)
+        return Message("PC{number}", number=number)
 
 
 class LabelAxis(Axis):

@@ -54,6 +54,7 @@ def neighborhood(
         ]
         if "regions" not in layers:  # the vote is still to come
             traces[-1]["marker"]["color"] = MUTED
+    classes = len(model.classes_) if model.classes_ is not None and model.dataset.has_label else 0
     figure = style.figure(
         traces,
         *axes,
@@ -61,7 +62,7 @@ def neighborhood(
         meta={"k": model.settings.k},
         clickanywhere=True,
         hoverdistance=8,
-        showlegend=model.classes_ is not None and len(model.classes_) <= MOST_IN_LEGEND,
+        showlegend=0 < classes <= MOST_IN_LEGEND,
     )
     figure["layout"]["legend"]["title"] = {"text": f"{literal(model.target_, 24)}:"}
     return figure
@@ -137,6 +138,8 @@ def _rows_trace(
     labels = dataset.labels[rows]
     names = map(shown, labels) if model.classes_ is None else model.classes_[labels]
     row = tr("row {row}: {label}", row="%{customdata}", label="%{text}")
+    if not dataset.has_label:
+        row = tr("row {row}", row="%{customdata}")
     has_names = plane.map or any(axis.ticks or axis.marks() for axis in (plane.x, plane.y))
     place = "" if has_names else "<br>%{x}, %{y}"
     return {
@@ -238,7 +241,7 @@ def _query_traces(
                 tr("query {number}: {answer}", number=p + 1, answer=literal(a))
                 for p, a in zip(positions, answers, strict=True)
             ],
-            "hoverinfo": "text",
+            "hoverinfo": "text" if model.dataset.has_label else "none",
             "customdata": positions + 1,
             "meta": "query",
         }

@@ -45,5 +45,5 @@ def short_name(cell: Any) -> str:
 
 def _name(position: int, ids: pd.Series | None) -> Message:
     if name := "" if ids is None else shown(ids.iloc[position]):
-        return Message("{number:,} ({name})", number=position + 1, name=quoted(name))
+        return Message("{number:,} ({name})", number=position + 1, name=quoted(name, 24))
     return Message("{number:,}", number=position + 1)

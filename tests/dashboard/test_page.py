@@ -482,7 +482,7 @@ def test_many_features_get_a_map_with_the_neighbours_and_column_axes_a_click_awa
         return json.loads(page.components()["chart"]["spec"])
 
     page.upload("training_upload", clusters(90, 12))
-    assert chart()["layout"]["xaxis"]["title"]["text"].startswith("component 1")
+    assert chart()["layout"]["xaxis"]["title"]["text"].startswith("PC1")
     (marked,) = [trace for trace in chart()["data"] if trace.get("name") == "neighbours"]
     voters = [int(row["cells"][1]) for row in page.components()["neighbor_rows"]["rows"][:5]]
     assert marked["customdata"] == voters

@@ -228,10 +228,9 @@ def _about_columns(plane: Plane) -> list[Message]:
     else:
         parts = [
             Message(
-                "A slice of {count:,} features through query {number:,}, "
+                "A slice of {count:,} features through the star, "
                 "so near points may not be neighbours",
                 count=features,
-                number=plane.position + 1,
             )
         ]
     if plane.position is not None and plane.outline(1):
