@@ -43,6 +43,11 @@ def in_python(train, query):
     yield timed("evaluate", lambda: knn.evaluate(model))
     yield timed("audit", lambda: knn.audit(model, made["evaluate"]))
     yield timed("tune", lambda: knn.tune(model))
+    yield timed("learn", lambda: knn.TableModel(metric="learned").fit(made["read"]))
+    yield timed(
+        "cosine", lambda: knn.TableModel(metric="cosine").fit(made["read"]).predict(queries)
+    )
+    yield timed("similar", lambda: knn.find_neighbors(made["read"], queries))
     yield timed(".xlsx", lambda: to_xlsx(report(model, queries)))
     yield timed("save", knn.Workspace(made["read"], queries, model.settings).to_bytes)
     yield timed("open", lambda: knn.Workspace.open(made["save"]))
@@ -53,6 +58,8 @@ def on_the_command_line(train, query):
         "inspect": ["inspect", train],
         "predict": ["predict", train, query],
         "evaluate": ["evaluate", train],
+        "--report": ["evaluate", train, "--report", train.with_suffix(".html")],
+        "neighbors": ["neighbors", train, query],
     }.items():
         command = [sys.executable, "-m", "knn_dashboard.cli", *arguments]
         yield name, seconds(lambda c=command: subprocess.run(c, check=True, capture_output=True))
@@ -81,6 +88,8 @@ def in_the_page(train, query):
         yield "why", seconds(lambda: app.unfold("Why this answer?"))
         for tab in ("Columns", "How it works", "Evaluate"):
             yield tab, seconds(lambda tab=tab: app.click(tab, "tab"))
+        yield "report", seconds(lambda: app.download("download_report"))
+        yield "tune", seconds(lambda: app.press("tune"))
 
 
 INTERFACES = {"python": in_python, "cli": on_the_command_line, "page": in_the_page}

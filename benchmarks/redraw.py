@@ -77,12 +77,11 @@ def main(browser, file):
     print(f"\nA near-empty page takes {ms(floor)} ms.")
     heading(
         "Rows × features",
-        "Ours, ms",
-        "Ours ÷ near-empty",
-        "Usual page, ms",
-        "Usual ÷ ours",
+        "Sent ahead, ms",
         "No pause, ms",
         "Confirmed, ms",
+        "Usual page, ms",
+        "Usual ÷ confirmed",
     )
     for rows, numbers, categories in [
         (300, 2, 0),
@@ -91,18 +90,12 @@ def main(browser, file):
         (200_000, 20, 3),
     ]:
         file.write_bytes(to_csv(inputs.table(rows, numbers, categories)))
-        ours, *others = our_steps(browser, file.read_bytes())
+        *sent_ahead, confirmed = our_steps(browser, file.read_bytes())
         beside = "", ""
         if rows <= 30_000:
             usual = median_step(browser, PAGES / "usual.py", 5, TABLE=str(file))
-            beside = ms(usual), f"{usual / ours:.1f}"
-        row(
-            f"{rows:,} × {numbers + categories}",
-            ms(ours),
-            f"{ours / floor:.2f}",
-            *beside,
-            *map(ms, others),
-        )
+            beside = ms(usual), f"{usual / confirmed:.1f}"
+        row(f"{rows:,} × {numbers + categories}", *map(ms, sent_ahead), ms(confirmed), *beside)
 
     file.write_bytes(to_csv(inputs.table(10, 2)))
     ours, usual = (

@@ -49,6 +49,6 @@ _TERMS = {
 }
 
 
-def term(word: str) -> str:
+def term(word: str) -> Message:
     """The word as a message, which can be drawn in any language. Never pass a user's own text."""
-    return _TERMS.get(word, word)
+    return _TERMS.get(word) or Message(word)

@@ -96,12 +96,12 @@ class Report:
             order = model.dataset.task.ranking(answers.table, model.settings)
         listed = answers.table.iloc[order[:MOST_ROWS]]
         shown = listed[[name for name in listed if name in _PREDICTION_COLUMNS]].assign(
-            verdict=pd.array(list(map(term, listed["verdict"])), object),
-            reason=pd.array([answers.reasons[reason] for reason in listed["reason"]], object),
+            verdict=[term(verdict).render() for verdict in listed["verdict"]],
+            reason=[answers.reasons[reason].render() for reason in listed["reason"]],
         )
         if len(order) > MOST_REASONS:
             shown = shown.drop(columns="reason")
-        headings = [term("query"), *map(term, shown.columns)]
+        headings: list[str] = [term("query"), *map(term, shown.columns)]
         shown.insert(0, "query", order[:MOST_ROWS] + 1)
         if (ids := queries.places.get(model.dataset.id_column or "")) is not None:
             shown.insert(1, "id", queries.frame.iloc[order[:MOST_ROWS], ids].to_numpy())

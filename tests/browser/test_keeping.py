@@ -1,5 +1,7 @@
 """Work outlives the server's session, in the visitor's own tab and nowhere else."""
 
+import io
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -101,8 +103,11 @@ def test_twenty_megabytes_come_back(app, tmp_path):
         app["training_upload"].locator("input").set_input_files(tmp_path / "large.csv")
     app.edit("training_table", 0, 0, "0.25")
     app.page.wait_for_function("!JSON.parse(sessionStorage['knn ticket /']).loss")
-    neighbours = app.rows("neighbors")
-    assert app.reload().rows("neighbors") == neighbours
+    app.reload().show_table("training_table")
+    app.press("table_menu")
+    back = pd.read_csv(io.BytesIO(app.download("download_training")))
+    table.iloc[0, 0] = 0.25
+    pd.testing.assert_frame_equal(back.drop(columns="kind"), table)
 
 
 def test_work_too_large_to_keep_is_told_before_and_after(visit, tmp_path):

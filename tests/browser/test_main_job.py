@@ -164,6 +164,8 @@ def test_a_lab_workbook_goes_in_and_comes_out(app):
     assert [row[:2] for row in app.rows("predictions")] == [
         [f"S-{n // 2}", truth[n - 27]] for n in (27, 28, 29)
     ]
-    sheets = pd.read_excel(io.BytesIO(app.download("download_workbook")), sheet_name=None)
+    sheets = pd.read_excel(
+        io.BytesIO(app.download("download_workbook")), sheet_name=None, engine="openpyxl"
+    )
     assert sheets["predictions"]["prediction"].tolist() == truth
     assert "'<0.05' was read as 0.05" in sheets["settings"].to_csv()

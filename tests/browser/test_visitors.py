@@ -25,7 +25,7 @@ def test_long_work_can_be_stopped_and_resumed(visit):
         app.upload("training_upload", table[:80_000].assign(kind=[*"ab"] * 40_000).to_parquet())
         app.send("query_upload", table[80_000:].to_parquet())
         app["stop-Predicting"].locator("button:visible").click()
-        expect(app.page.get_by_text("Stopped: predicting.")).to_be_visible()
+        expect(app.page.get_by_text("Predicting: stopped.")).to_be_visible()
         app.settle()
         assert app["predictions"].count() == 0
         app.click("Resume")

@@ -154,3 +154,10 @@ def test_the_coverage_is_that_of_the_ranges_that_predict_gives():
 def test_a_patient_with_one_training_row_is_noticed_in_the_test_table(name, is_flattered):
     training, test = (clusters(seed=seed).assign(**{name: range(120)}) for seed in (0, 1))
     assert evaluate(TableModel().fit(training), test=test).is_flattered == is_flattered
+
+
+def test_a_learnt_distance_does_not_hide_a_wrong_label():
+    table = clusters(150, 12, gap=5)
+    table.loc[9, "kind"] = "oak"
+    (finding,) = audit(TableModel(metric="learned").fit(table))
+    assert finding.labels == {9: "ash"}

@@ -203,6 +203,7 @@ def test_typing_a_table_from_nothing(page):
 def test_adding_renaming_and_dropping_columns(page):
     page.run(table_menu=True).set("text_input", "new_column", "acid").click("add_column")
     page.edit("training_table", {row: {"acid": str(row % 3)} for row in range(10)})
+    page.set("selectbox", "changed_column", "alcohol")
     page.set("text_input", "new_name", "acid").click("rename_column")
     assert "already a column" in page.text()
     page.set("text_input", "new_name", "strength").click("rename_column")
@@ -256,7 +257,9 @@ def test_an_edit_keeps_the_learnt_distance_until_tuning_learns_it_again(page):
 
 
 def test_a_reset_after_dropping_a_renamed_column_fits_the_queries_again(page):
-    page.run(table_menu=True).set("text_input", "new_name", "abv").click("rename_column")
+    page.run(table_menu=True).set("selectbox", "changed_column", "alcohol")
+    page.set("text_input", "new_name", "abv").click("rename_column")
+    page.set("selectbox", "changed_column", "abv")
     assert len(page.click("drop_column").click("reset").answers()) == 2
 
 

@@ -8,7 +8,9 @@ from knn_core.evaluation.checks.finding import Finding, Kind, Results, Unchecked
 from knn_core.evaluation.scores import Evaluation
 from knn_core.messages import Message, joined, plural
 from knn_core.search import TOLERANCE, Neighbors
+from knn_core.space import SpaceSettings
 from knn_core.table import TableModel
+from knn_core.table.fit import Fit
 from knn_core.table.folds import find_copies
 from knn_core.table.leaving_out import LeavingOut
 from knn_core.voting import ClassVoters
@@ -63,8 +65,8 @@ def conflicts(model: TableModel, evaluation: Evaluation) -> Results:
 
 
 def mislabels(model: TableModel, evaluation: Evaluation) -> Results:
-    dataset, voters = model.dataset, model.fitted.voters
-    if dataset.classes is None or not isinstance(voters, ClassVoters):
+    dataset = model.dataset
+    if dataset.classes is None:
         yield Unchecked(Message("Wrong labels are looked for among classes, not among numbers."))
     elif len(dataset.rows) < FEWEST_ROWS:
         yield Unchecked(
@@ -82,7 +84,7 @@ def mislabels(model: TableModel, evaluation: Evaluation) -> Results:
                     count=INSPECTED_ROWS,
                 )
             )
-        rows, winners = _outvoted(voters, np.sort(dataset.shuffled[:INSPECTED_ROWS]))
+        rows, winners = _outvoted(_untaught(model), np.sort(dataset.shuffled[:INSPECTED_ROWS]))
         if len(rows):
             message = plural(
                 "{count} row is strongly outvoted by its own neighbours, so it may be mislabelled.",
@@ -96,6 +98,15 @@ def mislabels(model: TableModel, evaluation: Evaluation) -> Results:
             yield Finding(
                 Kind.MISLABEL, message, Message("Take the neighbours' label"), labels=dict(labels)
             )
+
+
+def _untaught(model: TableModel) -> ClassVoters:
+    """A distance that was learnt from a wrong label has moved that row to where it seems right."""
+    fit = model.fitted
+    if fit.space.learns_from_labels:
+        fit = Fit.of(fit.dataset, SpaceSettings(column_weights=fit.settings.column_weights))
+    assert isinstance(fit.voters, ClassVoters)
+    return fit.voters
 
 
 def _outvoted(voters: ClassVoters, rows: Integers) -> tuple[Integers, Integers]:

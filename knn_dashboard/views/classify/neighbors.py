@@ -14,7 +14,6 @@ from knn_core.messages import Message, tr
 from knn_core.table.forms import Form, Kind
 from knn_core.terms import term
 from knn_dashboard.figures.neighbor_table import Lineup
-from knn_dashboard.figures.style import shown
 from knn_dashboard.state.analysis import Analysis
 from knn_dashboard.views.cells import palette_of, query_name, row_name
 from knn_dashboard.views.internals.components import Panel, chart, listing
@@ -130,7 +129,7 @@ def _all_rows(analysis: Analysis, explanation: Explanation) -> None:
     place.dataframe(
         table,
         key=key,
-        column_config={name: shown(term(name)) for name in OWN_HEADINGS},
+        column_config={name: term(name).render() for name in OWN_HEADINGS},
         hide_index=True,
         height=HEIGHT,
         row_height=29,

@@ -215,7 +215,7 @@ def _listing(analysis: Analysis, view: str, first: int) -> Panel:
 def _cells(analysis: Analysis, position: int, answer: dict[Any, Any], before: Any) -> list[Cell]:
     reason = analysis.reason(position)
     verdict = {
-        "text": shown(term(answer["verdict"])),
+        "text": term(answer["verdict"]).render(),
         "badge": answer["verdict"],
         "hint": reason.render(),
     }
@@ -288,12 +288,12 @@ def _verdict(analysis: Analysis, predictions: pd.DataFrame) -> None:
                 "On the training table, {right:,} of {rows:,} {verdict} answers were right",
                 right=round(score * rows),
                 rows=rows,
-                verdict=quoted(shown(term(verdict))),
+                verdict=quoted(term(verdict).render()),
             )
         else:
             result = Message(
                 "On the training table, {verdict} answers were off by {error} on average",
-                verdict=quoted(shown(term(verdict))),
+                verdict=quoted(term(verdict).render()),
                 error=readable(score, 3),
             )
         parts.append(result)

@@ -103,7 +103,11 @@ def _table_menu(work: Work) -> None:
         )
     with st.container(horizontal=True, vertical_alignment="bottom"):
         column = st.selectbox(
-            tr("Column"), list(frame.columns), key="changed_column", placeholder=tr("Choose one")
+            tr("Column"),
+            list(frame.columns),
+            None,
+            key="changed_column",
+            placeholder=tr("Choose one"),
         )
         st.button(
             tr("Drop"),
@@ -117,5 +121,5 @@ def _table_menu(work: Work) -> None:
             tr("Rename"),
             key="rename_column",
             disabled=column is None,
-            on_click=action(lambda: actions.rename_column(work, column, state["new_name"])),
+            on_click=action(lambda: actions.rename_column(work, column or "", state["new_name"])),
         )

@@ -123,8 +123,13 @@ def _catch_pasted_tables(key: str, table: str, frame: pd.DataFrame) -> None:
                 "Copy just the rows to add, or use “Or paste cells” to replace the table."
             )
 
+    def mount_afresh() -> None:
+        work.grids[key].result = None
+
     data = {"grid": key, "columns": list(frame.columns), "isEmpty": is_empty}
-    component("paste")(key=catcher, data=data, on_pasted_change=action(take))
+    component("paste")(
+        key=catcher, data=data, on_pasted_change=action(take), on_early_change=action(mount_afresh)
+    )
 
 
 def _mounted(

@@ -26,12 +26,16 @@ function onPaste(event) {
   }
 }
 
-// The first listener to be added is the first to hear. So the page starts one before any grid
-// exists, and each grid then says what it holds.
+// The first listener to be added is the first to hear. So the page starts one as early as it can,
+// and a grid that was drawn even earlier is drawn again. Each grid then says what it holds.
 export default function ({ data, setTriggerValue }) {
   if (!window.knnGrids) {
     window.knnGrids = new Map();
+    window.knnEarlyGrids = new WeakSet(document.querySelectorAll(".stDataFrame"));
     addEventListener("paste", onPaste, true);
   }
-  if (data?.grid) window.knnGrids.set(data.grid, { ...data, send: setTriggerValue });
+  if (!data?.grid) return;
+  window.knnGrids.set(data.grid, { ...data, send: setTriggerValue });
+  const grid = document.querySelector(`.st-key-${data.grid} .stDataFrame`);
+  if (window.knnEarlyGrids.delete(grid)) setTriggerValue("early", true);
 }

@@ -3,11 +3,12 @@
 // this tab's ticket, in sessionStorage, so they are of no use to another tab or once it is closed.
 
 const TICKET = `knn ticket ${location.pathname}`;
-const OFFER_BYTES = 2e6; // Streamlit limits what a widget may send at once
+const OFFER_BYTES = 6e6; // Streamlit limits what a widget may send at once
 const LONGEST_ABSENCE_MS = 15 * 60e3; // between leaving the page and loading it again
 const SHELF_LIFE_MS = 7 * 24 * 3600e3; // of the parts that closed tabs leave behind
 const POLL_MS = 100;
 const RETRIES = 3;
+const ANSWER_MS = 3000; // to wait for an offer to be taken; repeats would swamp a slow browser
 
 let ticket; // { shelf, owner, key, names, loss, leftAt }: the copy that this tab holds
 const parts = new Map(); // by name
@@ -19,6 +20,7 @@ let isLoaded = false;
 let hasReconnected = false;
 let isLacking = false;
 let retriesLeft = RETRIES;
+let lastOffer = {}; // { start, at }
 
 // IndexedDB
 
@@ -151,6 +153,7 @@ function offer(start) {
     some.push(base64(parts.get(names[start + some.length])));
   }
   send("offer", { owner, key, count: names.length, start, parts: some, loss });
+  lastOffer = { start, at: Date.now() };
 }
 
 // Polling, unlike an event, cannot be missed: a request that was lost is simply made again.
@@ -165,7 +168,8 @@ function poll() {
     if (ticket?.names.length || ticket?.loss) offer(0);
     else send("lacks", true);
   } else if (isOwed()) {
-    if (isIdle && !server.isRefused) offer(server.received);
+    const isWaiting = lastOffer.start === server.received && Date.now() - lastOffer.at < ANSWER_MS;
+    if (isIdle && !isWaiting && !server.isRefused) offer(server.received);
   } else if (isIdle && isLacking && retriesLeft) {
     isLacking = false;
     retriesLeft -= 1;
