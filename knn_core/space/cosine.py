@@ -14,7 +14,6 @@ from knn_core.arrays import Array, Floats, Integers
 from knn_core.limits import limits
 from knn_core.messages import Message
 from knn_core.search import Metric
-from knn_core.space.scaling import Scaling
 from knn_core.space.space import Placement, Space, SpaceSettings, Training, Wording
 
 
@@ -56,13 +55,7 @@ class Cosine(Space):
 
     @classmethod
     def learn(cls, training: Training, settings: SpaceSettings) -> Self:
-        scaling = Scaling.learn(
-            training.numbers,
-            training.codes,
-            settings.scaling,
-            training.weights,
-            training.coordinates,
-        )
+        scaling = training.scaled_by(settings.scaling)
         return cls(scaling, _METRIC, list(map(np.unique, training.codes)))
 
     @classmethod

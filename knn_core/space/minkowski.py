@@ -9,7 +9,6 @@ import numpy as np
 from knn_core.arrays import Array, Floats
 from knn_core.messages import Message
 from knn_core.search import Metric
-from knn_core.space.scaling import Scaling
 from knn_core.space.space import Placement, Space, SpaceSettings, Training, Wording
 from knn_core.threads import chunks
 
@@ -35,13 +34,7 @@ class Minkowski(Space):
 
     @classmethod
     def learn(cls, training: Training, settings: SpaceSettings) -> Self:
-        scaling = Scaling.learn(
-            training.numbers,
-            training.codes,
-            settings.scaling,
-            training.weights,
-            training.coordinates,
-        )
+        scaling = training.scaled_by(settings.scaling)
         category_gaps = tuple(scaling.weights[len(training.numbers) :].tolist())
         return cls(scaling, Metric(cls.own_power or float(settings.p), category_gaps))
 

@@ -42,6 +42,9 @@ class Training(NamedTuple):
     known: "LearntMap | None" = None  # learnt earlier, and to be used as it is
     contents: Mapping[int, Contents] = {}  # by position, the features that are texts or vectors
 
+    def scaled_by(self, method: str) -> Scaling:
+        return Scaling.learn(self.numbers, self.codes, method, self.weights, self.coordinates)
+
 
 class Placement(NamedTuple):
     """How the search is to see some rows: `place` gives points, and `metric` compares them."""

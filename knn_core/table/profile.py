@@ -39,6 +39,8 @@ POSTCODE_NAME = re.compile(r"(.* )?(zip( ?code)?|post(al)? ?code|plz|邮编|邮�
 _QUANTITY_NAME = re.compile(
     r"(.* )?(time|hour|minute|day|week|age|count|amount|degree|year)s?( .*)?"
 )
+_DATE_NAME = re.compile(r"(.* )?(?<!\bto )date|date of .*|.*日期")
+USUAL_SERIAL_DATES = (10_000, 60_000)  # from 1927 to 2064
 PHRASE_WORDS = 3  # fewer are a name, a place or a code
 
 
@@ -87,6 +89,8 @@ class Profile:
         if self.chosen_type == ColumnType.DATE:
             is_part_of_day = self.cells.dtype.kind == "f" and self.cells.max() <= 1
             holds_durations = is_part_of_day or mostly_durations(self._sample)
+        elif not self.chosen_type and self._holds_serial_dates():
+            holds_durations = False
         elif self.chosen_type or not self._may_hold_times():
             return None
         else:
@@ -96,6 +100,13 @@ class Profile:
         if holds_durations:
             return DurationNotation.of(self.cells, self.words)
         return DateNotation.of(self.cells)
+
+    def _holds_serial_dates(self) -> bool:
+        """A spreadsheet exports a date as a count of days if the cell has lost its format."""
+        if self.cells.dtype.kind not in "iuf" or not self.is_named(_DATE_NAME):
+            return False
+        first, last = USUAL_SERIAL_DATES
+        return bool(self.cells.notna().any() and self.cells.dropna().between(first, last).all())
 
     def _may_hold_times(self) -> bool:
         is_text = self.cells.dtype.kind not in "iufb" and not self._is_categorical

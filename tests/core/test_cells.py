@@ -332,3 +332,9 @@ def test_any_cells_get_an_answer_or_a_reason(usual, odd, queries, types):
     model = TableModel("y", ["x", "z"], k=1, types=types).fit(frame)
     assert all(model.notices_)
     assert (model.predict({"x": queries, "z": 0.5})["prediction"] == "a").all()
+
+
+@pytest.mark.parametrize(("name", "is_feature"), [("order_date", False), ("sales to date", True)])
+def test_serial_numbers_under_a_dates_name_stay_out_as_dates_do(name, is_feature):
+    table = pd.DataFrame({name: [45365, 45400, 45371], "x": [1.5, 2, 9], "kind": [*"aab"]})
+    assert (name in TableModel(k=1).fit(table).features_) == is_feature

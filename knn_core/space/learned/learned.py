@@ -11,7 +11,6 @@ from knn_core.messages import Message
 from knn_core.search import Metric
 from knn_core.space.learned.learning import learn_map
 from knn_core.space.learned.learnt_map import LearntMap
-from knn_core.space.scaling import Scaling
 from knn_core.space.space import Space, SpaceSettings, Training, Wording
 
 
@@ -36,9 +35,7 @@ class Learned(Space):
     @classmethod
     def learn(cls, training: Training, settings: SpaceSettings) -> Self:
         """The map has scales of its own. The usual ones serve the chart and the range checks."""
-        scaling = Scaling.learn(
-            training.numbers, training.codes, "standard", training.weights, training.coordinates
-        )
+        scaling = training.scaled_by("standard")
         in_use = training._replace(weights=scaling.weights)
         return cls(scaling, Metric(), training.known or learn_map(in_use))
 
