@@ -27,6 +27,7 @@ FEW_QUERIES = 1000  # their shares are too small to be worth counting the classe
 PER_TEXT, MOST_FOR_A_VOCABULARY = 50_000, 150 * MB
 PER_VECTOR_BYTE = 8  # a number in a list takes about eight characters
 PER_PAIR_CELL = 24  # in the table of all pairs, and in its file
+PER_WORKBOOK_CELL = 40  # beyond what a CSV file takes
 NEED_TO_TUNE = 160 * MB  # for its searches, which work on a bounded sample
 # Reading holds the file's cells as text and as numbers. A packed file can hold far more of them.
 PER_TEXT_BYTE, PER_PACKED_BYTE, PER_CELL_READ = 4, 100, 26

@@ -23,6 +23,7 @@ from knn_dashboard.figures.listing import Cell, Row
 from knn_dashboard.figures.style import shown
 from knn_dashboard.state import actions
 from knn_dashboard.state.analysis import Analysis
+from knn_dashboard.state.footprint import PER_WORKBOOK_CELL
 from knn_dashboard.views.cells import label_cell, palette_of, query_name, short_name
 from knn_dashboard.views.internals.components import Panel, listing
 from knn_dashboard.views.internals.lookahead import Lookahead
@@ -104,7 +105,12 @@ def _downloads(analysis: Analysis, predictions: pd.DataFrame) -> None:
     download_button("CSV", as_csv, "predictions.csv", key="download_predictions", type="tertiary")
     if len(predictions) <= EXCEL_ROWS:
         download_button(
-            "Excel", as_workbook, "predictions.xlsx", key="download_workbook", type="tertiary"
+            "Excel",
+            as_workbook,
+            "predictions.xlsx",
+            need=(analysis.queries().frame.size + predictions.size) * PER_WORKBOOK_CELL,
+            key="download_workbook",
+            type="tertiary",
         )
 
 
