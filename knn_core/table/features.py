@@ -17,7 +17,7 @@ from knn_core.table.categories import EMPTY, UNSEEN, Categories
 from knn_core.table.guesses import Role
 from knn_core.table.notation import Notation
 from knn_core.table.profile import Profile
-from knn_core.table.roles import Column, NameFinder, label_of
+from knn_core.table.roles import Column, NameFinder
 
 
 @dataclass(frozen=True)
@@ -170,7 +170,7 @@ def label_lacking_from(queries: pd.DataFrame, columns: Sequence[Column]) -> str 
     places = match_columns(queries, columns)
     usable = [column for column in columns if column.role in (Role.FEATURE, Role.LABEL)]
     lacking = [column for column in usable if column.name not in places]
-    if not lacking and len(queries) and label_of(columns).rivals:
+    if not lacking and len(queries) and any(column.rivals for column in columns):
         lacking = [column for column in usable if queries.iloc[:, places[column.name]].isna().all()]
     return lacking[0].name if len(lacking) == 1 and not lacking[0].is_chosen else None
 

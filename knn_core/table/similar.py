@@ -13,10 +13,14 @@ from knn_core.errors import KNNError
 from knn_core.messages import Message, listed, plural, quoted
 from knn_core.search import Neighbors
 from knn_core.search.seats import TOLERANCE
-from knn_core.table.dataset import Dataset
+from knn_core.table.dataset import Dataset, as_frame
+from knn_core.table.features import label_lacking_from
 from knn_core.table.fit import Fit
+from knn_core.table.guesses import Reason, Role
 from knn_core.table.model import TableModel
 from knn_core.table.queries import Queries
+from knn_core.table.roles import Column
+from knn_core.table.settings import Settings
 from knn_core.validation import check_k
 
 PAIR_COLUMNS = ("query", "rank", "row", "distance")
@@ -43,12 +47,25 @@ def find_neighbors(
     >>> find_neighbors(towns, k=1)[["query", "row", "name"]].to_numpy().tolist()
     [[1, 3, 'Rye'], [2, 3, 'Rye'], [3, 2, 'Ely']]
     """
-    model = TableModel(k=1, has_label=False, **settings).fit(table)
+    chosen = Settings(k=1, has_label=False, **settings)
     if queries is None:
-        return pairs_within(model.fitted, k, rows)
+        return pairs_within(TableModel.from_settings(chosen).fit(table).fitted, k, rows)
     if rows is not None:
         raise KNNError("Give either queries or rows of the table, and not both.")
-    return pairs_for(model, queries, k)
+    frame, columns = Dataset.survey(table, chosen)
+    dataset = Dataset.from_columns(frame, comparable(columns, as_frame(queries)))
+    return pairs_for(TableModel.from_settings(chosen).fit(dataset), queries, k)
+
+
+def comparable(columns: list[Column], queries: pd.DataFrame) -> list[Column]:
+    """The one column that the queries lack, such as a new house's price, is not compared."""
+    lacking = label_lacking_from(queries, columns)
+    return [
+        replace(column, role=Role.IGNORED, why=Reason.LACKED_BY_QUERIES)
+        if column.name == lacking
+        else column
+        for column in columns
+    ]
 
 
 def pairs_for(model: TableModel, queries: Any, k: int) -> pd.DataFrame:

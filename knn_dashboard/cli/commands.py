@@ -23,7 +23,7 @@ from knn_core.table.dataset import Dataset
 from knn_core.table.model import with_queries
 from knn_core.table.queries import Queries
 from knn_core.table.roles import label_of
-from knn_core.table.similar import pairs_for, pairs_within, query_notices
+from knn_core.table.similar import comparable, pairs_for, pairs_within, query_notices
 from knn_core.writing import to_csv, to_xlsx, xlsx_notices
 from knn_dashboard.cli import inputs, summaries
 from knn_dashboard.cli.terminal import (
@@ -122,10 +122,11 @@ def neighbors(options: Namespace) -> None:
     if options.query and options.row:
         raise KNNError("Give either a QUERY file or --row, and not both.")
     given = inputs.load(options)
-    dataset = given.workspace.dataset()
+    training, columns = given.workspace.training, given.workspace.columns()
+    table = options.query and inputs.load_second(options.query, options, training)
+    dataset = Dataset.from_columns(training, comparable(columns, table.frame) if table else columns)
     settings, notices = given.settings_for(len(dataset.rows) - (options.query is None))
     notices = [*given.notices, *dataset.notices(), *notices]
-    table = options.query and inputs.load_second(options.query, options, dataset.frame)
     with progress_bar(Message("Searching")):
         lesson = given.workspace.lesson(dataset)
         model = TableModel.from_settings(settings).fit(dataset, lesson=lesson)

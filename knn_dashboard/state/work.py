@@ -46,7 +46,7 @@ class Work:
         self.unconfirmed: dict[str, Upload] = {}  # those that would replace edited cells
         self.tuning: tuple[tuple[Any, ...], Tuning] | None = None  # and what it was run on
         self.learnt_from: Workspace | None = None  # this table, when a distance was learnt from it
-        self.problem: Message | None = None  # from the last action, to be shown once
+        self.problem: Message | None = None  # from the last action; it stays until the next
         self.stopped: set[str] = set()  # long tasks that the visitor abandoned
         self.grids: dict[str, Any] = {}
         self.steps: list[Step] = []
@@ -60,6 +60,9 @@ class Work:
     def chosen_query(self, position: int) -> None:
         self._chosen_query = position
         self.chosen_row: int | None = None  # a training row that is looked at in the query's place
+
+    def dismiss_problem(self) -> None:
+        self.problem = None
 
     def choose_row(self, row: int | None) -> None:
         self.chosen_row = row

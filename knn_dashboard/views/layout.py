@@ -119,7 +119,7 @@ def _read_pending_files(work: Work) -> None:
 def _report_problems(work: Work) -> None:
     if work.problem:
         st.error(markdown(work.problem))
-        work.problem = None
+        st.button(tr("Dismiss"), key="dismiss_problem", on_click=action(work.dismiss_problem))
     for table, (upload, reason) in work.refused.items():
         refusal = Message(
             "{file} was not used, and your work is as it was. {reason}",

@@ -19,6 +19,7 @@ def action(do: Callable[..., Any], *arguments: Any) -> Callable[[], None]:
 
     def callback() -> None:
         with current_visitor().lock:
+            current_work().dismiss_problem()
             take_edits()  # a cell that was typed before the click comes first
             _attempt(do, *arguments)
 

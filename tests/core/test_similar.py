@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from knn_core import KNNError, Settings, Workspace, find_neighbors
+from tests.tables import houses
 from tests.texts import messages
 
 STATES = pd.DataFrame(
@@ -70,3 +71,11 @@ def test_a_workspace_and_a_link_keep_the_lack_of_a_label():
         assert opened.dataset().feature_names == ["murder", "theft"]
     with pytest.raises(KNNError, match="label"):
         work.model().predict(STATES)
+
+
+def test_the_one_column_that_the_queries_lack_is_shown_but_not_compared():
+    table, queries = houses(60), houses(5, seed=1).drop(columns="price")
+    pairs = find_neighbors(table, queries)
+    assert pairs.drop(columns="price").equals(find_neighbors(table.drop(columns="price"), queries))
+    with pytest.raises(KNNError, match="no column"):
+        find_neighbors(table, queries.drop(columns="age"))

@@ -46,13 +46,19 @@ def test_neighbors_lists_the_pairs_for_every_row_some_rows_or_a_query_file(knn):
     assert pd.read_excel("pairs.xlsx", engine="openpyxl")["query"].tolist() == [1] * 5 + [2] * 5
 
 
+def test_neighbors_says_which_column_the_queries_lack(knn):
+    status, _, err = knn("neighbors train.csv new.csv")
+    assert status == 0
+    assert "Not a feature: 'kind' (the only usable column that the queries lack)" in err
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
         ("--row 61", "no row '61'"),
         ("--k 60", "from 1 to 59"),
         ("new.csv --row 1", "not both"),
-        ("new.csv", "no column 'kind'"),
+        ("new.csv --features m0,kind", "no column 'kind'"),
         ("--metric learned", "no label"),
     ],
 )

@@ -505,3 +505,10 @@ def test_an_outlier_takes_neither_the_axes_nor_the_colours(page, columns):
     for axis in "xy":
         low, high = figure["layout"][f"{axis}axis"]["range"]
         assert np.subtract(*np.quantile(rows[axis], [0.9, 0.1])) > 0.2 * (high - low)
+
+
+@pytest.mark.usefixtures("page")
+def test_a_message_outlives_runs_that_the_visitor_did_not_start():
+    page = Page({"w": "damaged"})
+    assert "This link is damaged" in page.run().text()
+    assert "This link is damaged" not in page.set("slider", "k", 4).text()

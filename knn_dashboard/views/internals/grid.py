@@ -18,9 +18,9 @@ from knn_core.cells.spelling import distinct_names
 from knn_core.errors import KNNError
 from knn_core.reading.result import DECIMAL_MARK
 from knn_dashboard.state import editing, sources
-from knn_dashboard.state.session import current_work
+from knn_dashboard.state.session import current_visitor, current_work
 from knn_dashboard.views.internals.shell import component
-from knn_dashboard.views.widgets import action, pager
+from knn_dashboard.views.widgets import action, pager, take_edits
 
 PAGE_ROWS, PAGE_CELLS = 1000, 25_000
 ROW_HEIGHT = 29
@@ -55,6 +55,7 @@ class Mount:
         """Edits to a table that has been replaced meanwhile would bring it back, so they lapse."""
         edits = {kind: st.session_state.get(self.key, self.edits)[kind] for kind in NO_EDITS}
         if edits != self.edits and self.result is getattr(current_work().workspace, self.table):
+            current_work().dismiss_problem()
             _apply(self, edits)
 
 
@@ -124,11 +125,14 @@ def _catch_pasted_tables(key: str, table: str, frame: pd.DataFrame) -> None:
             )
 
     def mount_afresh() -> None:
-        work.grids[key].result = None
+        """Not an `action`, since the visitor did nothing, and so a message should stay."""
+        with current_visitor().lock:
+            take_edits()
+            work.grids[key].result = None
 
     data = {"grid": key, "columns": list(frame.columns), "isEmpty": is_empty}
     component("paste")(
-        key=catcher, data=data, on_pasted_change=action(take), on_early_change=action(mount_afresh)
+        key=catcher, data=data, on_pasted_change=action(take), on_early_change=mount_afresh
     )
 
 
