@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import Route, expect
 
-from knn_core import Workspace
+from knn_core import Settings, Workspace
 from knn_core.samples import SAMPLES
 from tests import server
 from tests.tables import clusters
@@ -85,7 +85,8 @@ def test_a_second_query_or_workspace_file_sent_during_a_read_wins(app, slow_to_r
     app.unfold("Save and share")
     iris = Workspace.of_sample("iris").to_bytes()
     app.page.evaluate(UPLOAD_ONCE_READING, ["workspace_upload", iris.decode()])
-    app.send("workspace_upload", Workspace.of_sample("diabetes").to_bytes() + b" " * 5_000_000)
+    large = Workspace(clusters(60_000, 40), clusters(2, 40), Settings())  # so that the read shows
+    app.send("workspace_upload", large.to_bytes())
     expect(app["settings_line"]).to_contain_text("Predicting species")
 
 
