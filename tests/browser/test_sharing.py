@@ -113,3 +113,4 @@ def test_installed_outside_the_checkout(visit, tmp_path):
             "background-color", "rgb(244, 245, 248)"
         )
         assert app.meta_k() == 3
+        assert app.open(f"http://127.0.0.1:{port}/?lang=zh").answers() == ["赤霞珠", "黑皮诺"]
