@@ -41,8 +41,11 @@ def report(app):
 
 def draw(app, *strokes):
     """Strokes are in hundredths of the pad."""
-    box, mouse = app.page.locator(".knn-pad").bounding_box(), app.page.mouse
+    pad, mouse = app.page.locator(".knn-pad"), app.page.mouse
     for stroke in strokes:
+        app.settle()
+        pad.hover()  # which waits until it has stopped moving, and nothing covers it
+        box = pad.bounding_box()
         start, *rest = np.array(stroke) * box["width"] / 100 + [box["x"], box["y"]]
         with app.rerun():
             mouse.move(*start)
