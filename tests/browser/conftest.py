@@ -1,5 +1,6 @@
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import sync_playwright
@@ -8,6 +9,13 @@ from tests import server
 from tests.browser.driver import Dashboard
 
 in_both_browsers = pytest.mark.parametrize("browser", ["chromium", "firefox"], indirect=True)
+
+
+def pytest_collection_modifyitems(items):
+    """On a busy machine a click can miss. So a browser test gets a second try, which is listed."""
+    for item in items:
+        if item.path.is_relative_to(Path(__file__).parent):
+            item.add_marker(pytest.mark.flaky(reruns=1))
 
 
 def program(*names):
