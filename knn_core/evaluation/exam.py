@@ -83,21 +83,24 @@ class Exam:
     ) -> Evaluation:
         """Score each fold with the settings chosen for it, and report that under `settings`."""
         dataset = self.dataset
+
+        def model_for(number: int) -> TableModel:
+            model, train = TableModel.from_settings(chosen[number]), self.folds[number].train
+            model.fitted = (
+                fitted[number] if fitted else Fit.of(dataset.only(train), model.settings.space)
+            )
+            return model
+
         if self._test is not None:
-            model = TableModel.from_settings(chosen[0])
-            model.fitted = fitted[0] if fitted else Fit.of(dataset, model.settings.space)
-            return self._score_table(self._test, model)
+            return self._score_table(self._test, model_for(0))
 
         trials: list[Callable[[], Trial]] = []
         lessons: dict[int, Lesson | None] = {}
 
         def predict(number: int) -> Outcome:
-            fold, model = self.folds[number], TableModel.from_settings(chosen[number])
-            rows_are = Message("left to vote while some are held out")
-            check_k(model.settings.k, len(fold.train), rows_are=rows_are)
-            model.fitted = (
-                fitted[number] if fitted else Fit.of(dataset.only(fold.train), model.settings.space)
-            )
+            fold, rows_are = self.folds[number], Message("left to vote while some are held out")
+            check_k(chosen[number].k, len(fold.train), rows_are=rows_are)
+            model = model_for(number)
             lessons[number] = model.fitted.lesson
             if len(self.folds) == 1:
                 trials.append(model.trial)

@@ -108,7 +108,7 @@ def _need_for_coordinates(column: Column, query_rows: int) -> int:
 
 
 def _class_count(columns: list[Column]) -> int:
-    for label in (column.profile for column in columns if column.role is Role.LABEL):
-        if not label.numbers or holds_classes(label):
-            return min(len(label.counts), limits().classes)
-    return 0
+    label = next((column.profile for column in columns if column.role is Role.LABEL), None)
+    if label is None or (label.numbers and not holds_classes(label)):
+        return 0
+    return min(len(label.counts), limits().classes)
